@@ -1,0 +1,5 @@
+//! Formats and connectors: how a table's options turn into a source or a sink.
+
+mod table;
+
+pub use table::*;

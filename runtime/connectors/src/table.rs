@@ -1,0 +1,99 @@
+//! What the compiler and a connector tell each other about a table.
+
+use flinkc_core::connector::Predicate;
+use flinkc_core::{DataType, Error};
+
+/// A table as its connector sees it. Computed columns, watermarks and NOT NULL checks on writing are the compiler's.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Table {
+    /// Its name, for messages.
+    pub name: String,
+    /// Its physical and metadata columns, in their declared order. A sink's table has no virtual ones.
+    pub columns: Vec<Column>,
+    /// The columns of `PARTITIONED BY`, by position.
+    pub partition_keys: Vec<usize>,
+    /// The columns of the primary key, by position.
+    pub primary_key: Vec<usize>,
+    /// The `WITH` options. `${NAME}` in a value is read from the environment when the job starts.
+    pub options: Vec<(String, String)>,
+}
+
+/// A column that a connector reads or writes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Column {
+    /// Its name.
+    pub name: String,
+    /// Its type. A metadata column has the type that [`crate::metadata`] gives its key; the compiler casts it.
+    pub ty: DataType,
+    /// Its key, if it is a metadata column.
+    pub metadata: Option<String>,
+}
+
+/// Why a table's definition is wrong.
+#[derive(Clone, Debug)]
+pub struct TableError {
+    /// What the compiler should point at.
+    pub place: Place,
+    /// The message and the advice.
+    pub error: Error,
+}
+
+/// A part of a table's definition.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// The table as a whole.
+    Table,
+    /// The key of an option.
+    OptionKey(String),
+    /// The value of the option with this key.
+    OptionValue(String),
+    /// The column with this name.
+    Column(String),
+}
+
+/// What the planner needs to know about reading a table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SourceTraits {
+    /// Whether the input ends.
+    pub bounded: bool,
+    /// Whether it holds updates and deletes.
+    pub updating: bool,
+    /// Whether the reader saves work by applying a [`Filter`].
+    pub takes_filter: bool,
+}
+
+/// Which changes a sink needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Accepts {
+    /// Only `+I`.
+    Inserts,
+    /// Any change, and it does without `-U`.
+    Upserts,
+    /// Any change, with a `-U` before each `+U`.
+    Retractions,
+}
+
+/// What a job reads of a table.
+pub struct Scan {
+    /// The columns of the rows to produce, by position in the table. There may be none.
+    pub columns: Vec<usize>,
+    /// Given only to a source that takes one, which must then apply it.
+    pub filter: Option<Filter>,
+}
+
+/// A condition that a reader tests before it decodes the rest of a record.
+pub struct Filter {
+    /// The columns of the row that the predicate takes, by position in the table.
+    pub columns: Vec<usize>,
+    /// The condition.
+    pub predicate: Box<dyn Predicate>,
+}
+
+/// How a job writes to a table. The rows hold every column of the table, static partition values included.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Insert {
+    /// `INSERT OVERWRITE`.
+    pub overwrite: bool,
+    /// The columns of `PARTITION (column = value)`, by position in the table, with their values as text.
+    pub static_partition: Vec<(usize, String)>,
+}

@@ -1,0 +1,136 @@
+//! What a job knows of the world around it, and the scratch memory of its kernels.
+
+use std::cell::Cell;
+use std::fmt;
+use std::io::Write;
+use std::sync::Arc;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use bumpalo::Bump;
+
+use crate::error::{Result, printable};
+use crate::row::Scalar;
+use crate::types::{Timestamp, Zone};
+use crate::value::{Fixed, as_text};
+
+/// The time zone, clock and warning channel of a job. Tests inject their own.
+#[derive(Clone)]
+pub struct Environment {
+    /// The zone of `table.local-time-zone`.
+    pub zone: Zone,
+    /// Reads the wall clock.
+    pub clock: Arc<dyn Fn() -> Timestamp + Send + Sync>,
+    /// Receives each warning.
+    pub warnings: Arc<dyn Fn(&str) + Send + Sync>,
+}
+
+impl Environment {
+    /// The machine's clock and standard error, in the named zone or else the machine's.
+    pub fn new(zone: Option<&str>) -> Result<Self> {
+        let since_1970 = || SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+        Ok(Self {
+            zone: zone.map_or_else(|| Ok(Zone::system()), Zone::named)?,
+            clock: Arc::new(move || Timestamp::from_millis(since_1970().as_millis() as i64)),
+            // A closed standard error must not stop the job.
+            warnings: Arc::new(|text| drop(writeln!(std::io::stderr(), "warning: {}", printable(text)))),
+        })
+    }
+
+    /// Tells the user of something that does not stop the job.
+    pub fn warn(&self, text: impl fmt::Display) {
+        (self.warnings)(&text.to_string());
+    }
+}
+
+/// What a kernel runs in: the environment, and an arena for the values that it makes, emptied between batches.
+pub struct Context {
+    environment: Environment,
+    arena: Bump,
+    buffer: Cell<Vec<u8>>,
+}
+
+impl Context {
+    /// A context with an empty arena.
+    pub fn new(environment: Environment) -> Self {
+        Self { environment, arena: Bump::new(), buffer: Cell::default() }
+    }
+
+    /// The job's environment.
+    pub fn environment(&self) -> &Environment {
+        &self.environment
+    }
+
+    /// Frees every value made so far.
+    #[inline]
+    pub fn reset(&mut self) {
+        self.arena.reset();
+    }
+
+    /// Copies items into the arena.
+    #[inline]
+    pub fn slice<T: Copy>(&self, items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>) -> &[T] {
+        self.arena.alloc_slice_fill_iter(items)
+    }
+
+    /// Copies bytes into the arena, where the caller may still change them.
+    #[inline]
+    pub fn bytes(&self, bytes: &[u8]) -> &mut [u8] {
+        self.arena.alloc_slice_copy(bytes)
+    }
+
+    /// Copies text into the arena.
+    #[inline]
+    pub fn text(&self, text: &str) -> &str {
+        self.arena.alloc_str(text)
+    }
+
+    /// The encoded form of a scalar.
+    #[inline]
+    pub fn encode<T: Scalar>(&self, value: T) -> &[u8] {
+        self.bytes(&Fixed::new(value))
+    }
+
+    /// The bytes as text, with U+FFFD for whatever is not UTF-8.
+    #[inline]
+    pub fn decode<'a>(&'a self, bytes: &'a [u8]) -> &'a str {
+        as_text(bytes).unwrap_or_else(|| self.text(&String::from_utf8_lossy(bytes)))
+    }
+
+    /// The bytes that `build` appends to an empty buffer, unless it fails.
+    #[inline]
+    pub fn try_build<E>(&self, build: impl FnOnce(&mut Vec<u8>) -> Result<(), E>) -> Result<&[u8], E> {
+        let mut buffer = self.buffer.take();
+        buffer.clear();
+        let built = build(&mut buffer).map(|()| &*self.bytes(&buffer));
+        self.buffer.set(buffer);
+        built
+    }
+
+    /// The bytes that `build` appends to an empty buffer.
+    #[inline]
+    pub fn build(&self, build: impl FnOnce(&mut Vec<u8>)) -> &[u8] {
+        let Ok(bytes) = self.try_build::<std::convert::Infallible>(|buffer| {
+            build(buffer);
+            Ok(())
+        });
+        bytes
+    }
+
+    /// The text that `build` appends to an empty string.
+    #[inline]
+    pub fn build_text(&self, build: impl FnOnce(&mut String)) -> &str {
+        let mut buffer = self.buffer.take();
+        buffer.clear();
+        let mut text = String::from_utf8(buffer).unwrap_or_default();
+        build(&mut text);
+        let built = self.text(&text);
+        self.buffer.set(text.into_bytes());
+        built
+    }
+
+    /// The text that `value` prints.
+    pub fn print(&self, value: impl fmt::Display) -> &str {
+        // Writing to a string cannot fail.
+        self.build_text(|text| _ = fmt::Write::write_fmt(text, format_args!("{value}")))
+    }
+}

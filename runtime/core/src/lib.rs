@@ -1,0 +1,17 @@
+//! The runtime that compiled queries link against: types, packed rows, keyed state, operators and the driver.
+//!
+//! This crate is an implementation detail of `flinkc`, which re-exports the stable parts.
+
+pub mod connector;
+pub mod context;
+pub mod error;
+pub mod row;
+pub mod state;
+pub mod types;
+pub mod value;
+
+pub use context::{Context, Environment};
+pub use error::{Error, Result};
+pub use row::{Batch, RowKind};
+pub use types::{DataType, Field, Kind, RowType};
+pub use value::Value;

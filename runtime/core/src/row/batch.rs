@@ -1,0 +1,158 @@
+//! Batches of changes.
+
+use std::fmt;
+
+use super::{RowWriter, check_size};
+use crate::error::Result;
+
+/// What a change does to a table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(u8)]
+pub enum RowKind {
+    /// `+I`: adds a row.
+    Insert,
+    /// `-U`: takes back the old version of an updated row.
+    UpdateBefore,
+    /// `+U`: adds the new version of an updated row.
+    UpdateAfter,
+    /// `-D`: removes a row.
+    Delete,
+}
+
+impl RowKind {
+    /// Whether the change adds its row (`+I`, `+U`) rather than takes it back.
+    #[inline]
+    pub const fn adds(self) -> bool {
+        matches!(self, Self::Insert | Self::UpdateAfter)
+    }
+
+    /// `+I`, `-U`, `+U` or `-D`.
+    pub const fn symbol(self) -> &'static str {
+        match self {
+            Self::Insert => "+I",
+            Self::UpdateBefore => "-U",
+            Self::UpdateAfter => "+U",
+            Self::Delete => "-D",
+        }
+    }
+}
+
+impl fmt::Display for RowKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.symbol())
+    }
+}
+
+/// Packed rows with their kinds, in one buffer that is reused.
+#[derive(Clone, Debug, Default)]
+pub struct Batch {
+    data: Vec<u8>,
+    ends: Vec<usize>,
+    kinds: Vec<RowKind>,
+}
+
+impl Batch {
+    // Small enough that a batch stays in the processor's cache on its way through a job.
+    const FULL_ROWS: usize = 1024;
+    const FULL_BYTES: usize = 64 << 10;
+
+    /// The number of rows.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// Whether there is no row.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.ends.is_empty()
+    }
+
+    /// Whether it is time to pass the batch on. A full batch still takes more rows.
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.len() >= Self::FULL_ROWS || self.data.len() >= Self::FULL_BYTES
+    }
+
+    /// Keeps the first `rows` rows.
+    #[inline]
+    pub fn truncate(&mut self, rows: usize) {
+        self.ends.truncate(rows);
+        self.kinds.truncate(rows);
+        self.data.truncate(self.end());
+    }
+
+    /// Removes all rows, and keeps the memory.
+    #[inline]
+    pub fn clear(&mut self) {
+        self.truncate(0);
+    }
+
+    /// The bytes of one row.
+    #[inline]
+    pub fn row(&self, index: usize) -> &[u8] {
+        let start = index.checked_sub(1).map_or(0, |previous| self.ends[previous]);
+        &self.data[start..self.ends[index]]
+    }
+
+    /// Each change, in order.
+    #[inline]
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (RowKind, &[u8])> {
+        let mut start = 0;
+        let next = move |(&kind, &end)| (kind, &self.data[std::mem::replace(&mut start, end)..end]);
+        self.kinds.iter().zip(&self.ends).map(next)
+    }
+
+    /// Appends a copy of a row.
+    #[inline]
+    pub fn push(&mut self, kind: RowKind, row: &[u8]) {
+        self.data.truncate(self.end());
+        self.data.extend_from_slice(row);
+        self.ends.push(self.data.len());
+        self.kinds.push(kind);
+    }
+
+    /// Starts a row, which joins the batch on [`Batch::commit`] and is otherwise dropped.
+    #[inline(always)]
+    pub fn begin(&mut self, fixed_size: usize) -> RowWriter<'_> {
+        self.data.truncate(self.end());
+        RowWriter::new(&mut self.data, fixed_size)
+    }
+
+    /// Adds the row that [`Batch::begin`] started, unless it is over the size limit.
+    #[inline(always)]
+    pub fn commit(&mut self, kind: RowKind) -> Result<()> {
+        check_size(self.data.len() - self.end())?;
+        self.ends.push(self.data.len());
+        self.kinds.push(kind);
+        Ok(())
+    }
+
+    /// Appends a row of `size` bytes for machine code to fill, and returns its address.
+    ///
+    /// # Safety
+    /// The caller must write all `size` bytes before the batch is used again.
+    #[inline]
+    pub unsafe fn push_uninit(&mut self, kind: RowKind, size: usize) -> *mut u8 {
+        let start = self.end();
+        self.data.truncate(start);
+        self.data.reserve(size);
+        self.ends.push(start + size);
+        self.kinds.push(kind);
+        // SAFETY: the bytes are reserved, and the caller initializes them.
+        unsafe {
+            self.data.set_len(start + size);
+            self.data.as_mut_ptr().add(start)
+        }
+    }
+
+    /// For machine code: the rows back to back, the end of each, and the kind of each.
+    pub fn parts(&self) -> (&[u8], &[usize], &[RowKind]) {
+        (&self.data, &self.ends, &self.kinds)
+    }
+
+    #[inline]
+    fn end(&self) -> usize {
+        self.ends.last().copied().unwrap_or(0)
+    }
+}

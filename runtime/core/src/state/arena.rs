@@ -1,0 +1,134 @@
+//! Pages of memory, handed out in blocks that never move.
+
+use crate::row::Scalar;
+
+const ALIGNMENT: usize = 8;
+const FIRST_PAGE: usize = 256;
+const FULL_PAGE: usize = 64 << 10;
+const OFFSET_BITS: u32 = (FULL_PAGE / ALIGNMENT).ilog2();
+/// Blocks up to this size are rounded up to [`ALIGNMENT`], and larger ones to [`COARSE_STEP`].
+const FINE_LIMIT: usize = 1024;
+const COARSE_STEP: usize = 128;
+/// A block over this size has a page of its own.
+const SHARED_LIMIT: usize = FULL_PAGE / 4;
+
+/// The page and offset of a block.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Handle(pub u32);
+
+impl Handle {
+    pub const NONE: Self = Self(0);
+
+    fn new(page: usize, offset: usize) -> Self {
+        let handle = u32::try_from(page << OFFSET_BITS | (offset / ALIGNMENT));
+        Self(handle.expect("one key group's state is over its limit of 32 GiB"))
+    }
+
+    #[inline]
+    fn page(self) -> usize {
+        (self.0 >> OFFSET_BITS) as usize
+    }
+
+    #[inline]
+    fn offset(self) -> usize {
+        (self.0 as usize * ALIGNMENT) % FULL_PAGE
+    }
+}
+
+impl Scalar for Handle {
+    const WIDTH: usize = u32::WIDTH;
+
+    #[inline]
+    fn read(bytes: &[u8]) -> Self {
+        Self(u32::read(bytes))
+    }
+
+    #[inline]
+    fn write(self, bytes: &mut [u8]) {
+        self.0.write(bytes);
+    }
+}
+
+/// Pages grow from small to full size, so that an operator with few keys stays small.
+#[derive(Default)]
+pub(super) struct Arena {
+    pages: Vec<Box<[u8]>>,
+    open_page: usize,
+    used: usize,
+    /// By size class, the first free block. Each free block starts with the handle of the next.
+    free_blocks: Vec<Handle>,
+    free_pages: Vec<usize>,
+}
+
+impl Arena {
+    /// A block of at least `size` bytes, with any contents.
+    pub fn allocate(&mut self, size: usize) -> Handle {
+        if self.pages.is_empty() {
+            // The first bytes stay unused, so that no block has the handle `NONE`.
+            self.pages.push(vec![0; FIRST_PAGE].into());
+            self.used = ALIGNMENT;
+        }
+        if size > SHARED_LIMIT {
+            return Handle::new(self.add_page(size), 0);
+        }
+        let (class, size) = size_class(size);
+        if let Some(&block) = self.free_blocks.get(class).filter(|&&block| block != Handle::NONE) {
+            self.free_blocks[class] = Handle::read(self.get(block));
+            return block;
+        }
+        let page_size = self.pages[self.open_page].len();
+        if self.used + size > page_size {
+            self.open_page = self.add_page((page_size * 2).clamp(size, FULL_PAGE));
+            self.used = 0;
+        }
+        self.used += size;
+        Handle::new(self.open_page, self.used - size)
+    }
+
+    /// Gives back a block that was allocated with this `size`.
+    pub fn free(&mut self, block: Handle, size: usize) {
+        if size > SHARED_LIMIT {
+            self.pages[block.page()] = Box::default();
+            return self.free_pages.push(block.page());
+        }
+        let (class, _) = size_class(size);
+        if self.free_blocks.len() <= class {
+            self.free_blocks.resize(class + 1, Handle::NONE);
+        }
+        std::mem::replace(&mut self.free_blocks[class], block).write(self.get_mut(block));
+    }
+
+    /// The bytes from the start of a block to the end of its page.
+    #[inline]
+    pub fn get(&self, block: Handle) -> &[u8] {
+        &self.pages[block.page()][block.offset()..]
+    }
+
+    /// Like [`Arena::get`]. Every write to state passes through here.
+    #[inline]
+    pub fn get_mut(&mut self, block: Handle) -> &mut [u8] {
+        &mut self.pages[block.page()][block.offset()..]
+    }
+
+    pub fn allocated_bytes(&self) -> usize {
+        self.pages.iter().map(|page| page.len()).sum()
+    }
+
+    fn add_page(&mut self, size: usize) -> usize {
+        let page = self.free_pages.pop().unwrap_or_else(|| {
+            self.pages.push(Box::default());
+            self.pages.len() - 1
+        });
+        self.pages[page] = vec![0; size].into();
+        page
+    }
+}
+
+/// The class of a block, and the size of all blocks in that class.
+fn size_class(size: usize) -> (usize, usize) {
+    if size <= FINE_LIMIT {
+        (size.div_ceil(ALIGNMENT), size.next_multiple_of(ALIGNMENT))
+    } else {
+        (FINE_LIMIT / ALIGNMENT + (size - FINE_LIMIT).div_ceil(COARSE_STEP), size.next_multiple_of(COARSE_STEP))
+    }
+}

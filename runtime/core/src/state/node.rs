@@ -1,0 +1,97 @@
+//! The nodes that every collection is made of.
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+
+use super::ShortHash;
+use super::arena::{Arena, Handle};
+use crate::row::{self, Scalar};
+
+const COUNT: usize = 8;
+const LENGTH: usize = 16;
+const PAYLOAD: usize = 20;
+
+/// One of a node's two links: its neighbours in a list, or its children in a tree.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Link {
+    Before = 0,
+    After = 4,
+}
+
+impl Link {
+    pub fn opposite(self) -> Self {
+        if self == Self::Before { Self::After } else { Self::Before }
+    }
+}
+
+/// A multiset's value in the index of its shard.
+pub(super) struct Member {
+    pub hash: ShortHash,
+    pub node: Handle,
+    /// The record and the slot of the multiset.
+    pub owner: u64,
+}
+
+/// The collections of one shard. A node is two links, a count, and a payload with its length.
+#[derive(Default)]
+pub(super) struct Heap {
+    nodes: Arena,
+    pub members: HashTable<Member>,
+    pub hasher: RandomState,
+}
+
+impl Heap {
+    /// A node without links that counts 1, whose payload is the parts joined.
+    #[inline]
+    pub fn allocate(&mut self, parts: &[&[u8]]) -> Handle {
+        let length: usize = parts.iter().map(|part| part.len()).sum();
+        let node = self.nodes.allocate(PAYLOAD + length);
+        let bytes = self.nodes.get_mut(node);
+        bytes[..COUNT].fill(0);
+        1u64.write(&mut bytes[COUNT..]);
+        (length as u32).write(&mut bytes[LENGTH..]);
+        let mut at = PAYLOAD;
+        for part in parts {
+            bytes[at..at + part.len()].copy_from_slice(part);
+            at += part.len();
+        }
+        node
+    }
+
+    pub fn free(&mut self, node: Handle) {
+        self.nodes.free(node, PAYLOAD + self.payload(node).len());
+    }
+
+    #[inline]
+    pub fn payload(&self, node: Handle) -> &[u8] {
+        let bytes = self.nodes.get(node);
+        &bytes[PAYLOAD..PAYLOAD + row::get::<u32>(bytes, LENGTH) as usize]
+    }
+
+    #[inline]
+    pub fn link(&self, node: Handle, link: Link) -> Handle {
+        row::get(self.nodes.get(node), link as usize)
+    }
+
+    #[inline]
+    pub fn set_link(&mut self, node: Handle, link: Link, target: Handle) {
+        target.write(&mut self.nodes.get_mut(node)[link as usize..]);
+    }
+
+    #[inline]
+    pub fn count(&self, node: Handle) -> u64 {
+        row::get(self.nodes.get(node), COUNT)
+    }
+
+    /// Changes a node's count, and returns the new one.
+    #[inline]
+    pub fn add_to_count(&mut self, node: Handle, change: i64) -> u64 {
+        let count = self.count(node).wrapping_add_signed(change);
+        count.write(&mut self.nodes.get_mut(node)[COUNT..]);
+        count
+    }
+
+    pub fn allocated_bytes(&self) -> usize {
+        self.nodes.allocated_bytes() + self.members.allocation_size()
+    }
+}

@@ -1,0 +1,75 @@
+//! Time zones, named as Java names them.
+
+use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
+
+use super::Timestamp;
+use crate::error::{Error, Result, quoted};
+
+/// The rules that relate instants to local time.
+#[derive(Clone, Debug)]
+pub struct Zone(TimeZone);
+
+impl Zone {
+    /// Coordinated universal time.
+    pub const UTC: Self = Self(TimeZone::UTC);
+
+    /// The machine's zone, or UTC if it has none.
+    pub fn system() -> Self {
+        TimeZone::try_system().map_or(Self::UTC, Self)
+    }
+
+    /// A region such as `Europe/Berlin`, or an offset such as `GMT+08:00`.
+    pub fn named(name: &str) -> Result<Self> {
+        if matches!(name, "UTC" | "GMT" | "Z") {
+            return Ok(Self::UTC);
+        }
+        fixed_offset(name).map(TimeZone::fixed).or_else(|| TimeZone::get(name).ok()).map(Self).ok_or_else(|| {
+            Error::new(format!("{} is not a time zone", quoted(name)))
+                .with_help("use a region such as 'Europe/Berlin', or an offset such as 'GMT+08:00'")
+        })
+    }
+
+    /// The underlying rules.
+    pub fn rules(&self) -> &TimeZone {
+        &self.0
+    }
+
+    /// Seconds east of UTC at an instant.
+    pub fn offset_at(&self, instant: Timestamp) -> i32 {
+        self.0.to_offset(clamped(instant)).seconds()
+    }
+
+    /// What a clock in this zone shows at an instant.
+    pub fn to_local(&self, instant: Timestamp) -> Timestamp {
+        instant.plus_millis(i64::from(self.offset_at(instant)) * 1000)
+    }
+
+    /// When a clock in this zone shows `local`. Around a change of offset, the earlier offset counts.
+    pub fn to_instant(&self, local: Timestamp) -> Timestamp {
+        let offset = match self.0.to_ambiguous_timestamp(Offset::UTC.to_datetime(clamped(local))).offset() {
+            AmbiguousOffset::Unambiguous { offset } => offset,
+            AmbiguousOffset::Gap { before, .. } | AmbiguousOffset::Fold { before, .. } => before,
+        };
+        local.plus_millis(i64::from(offset.seconds()) * -1000)
+    }
+}
+
+/// Zone rules end near the years -9999 and 9999; their first and last offsets hold beyond.
+fn clamped(time: Timestamp) -> jiff::Timestamp {
+    let limit = if time.millis() < 0 { jiff::Timestamp::MIN } else { jiff::Timestamp::MAX };
+    jiff::Timestamp::from_second(time.millis().div_euclid(1000)).unwrap_or(limit)
+}
+
+fn fixed_offset(name: &str) -> Option<Offset> {
+    let name = ["GMT", "UTC", "UT"].iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name);
+    let (sign, digits) = name.split_at_checked(1)?;
+    let sign = [("+", 1), ("-", -1)].into_iter().find(|(symbol, _)| *symbol == sign)?.1;
+    let (hours, minutes) = match digits.split_once(':') {
+        Some(parts) => parts,
+        None if digits.len() == 4 => digits.split_at_checked(2)?,
+        None => (digits, "0"),
+    };
+    let (hours, minutes) = (hours.parse::<u8>().ok()?, minutes.parse::<u8>().ok()?);
+    let seconds = sign * (i32::from(hours) * 3600 + i32::from(minutes) * 60);
+    (hours <= 18 && minutes < 60).then(|| Offset::from_seconds(seconds).ok())?
+}

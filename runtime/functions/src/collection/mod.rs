@@ -1,0 +1,3 @@
+//! Collections.
+
+crate::group!("Collections":);

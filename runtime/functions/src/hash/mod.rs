@@ -1,0 +1,3 @@
+//! Hashes.
+
+crate::group!("Hashes":);

@@ -1,0 +1,3 @@
+//! JSON.
+
+crate::group!("JSON":);

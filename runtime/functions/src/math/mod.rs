@@ -1,0 +1,3 @@
+//! Arithmetic.
+
+crate::group!("Arithmetic":);

@@ -1,0 +1,3 @@
+//! Strings.
+
+crate::group!("Strings":);

@@ -1,0 +1,3 @@
+//! Dates and times.
+
+crate::group!("Dates and times":);
