@@ -1,3 +1,6 @@
 //! JSON.
 
+pub mod encode;
+mod number;
+
 crate::group!("JSON":);

@@ -1,0 +1,172 @@
+//! The sink that prints a query's result.
+
+mod final_table;
+mod grid;
+mod lines;
+#[cfg(test)]
+mod tests;
+
+use std::io::{self, Write};
+use std::str::FromStr;
+
+use flinkc_core::connector::Sink;
+use flinkc_core::error::{nearest, quoted};
+use flinkc_core::value::Row;
+use flinkc_core::{Batch, Environment, Error, Field, Result, RowKind, RowType};
+
+use self::final_table::FinalTable;
+
+/// How a result is printed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Format {
+    /// Aligned columns, for people.
+    #[default]
+    Table,
+    /// Each change with its kind, as in `+I[Alice, 1]`.
+    Changelog,
+    /// RFC 4180, with a header.
+    Csv,
+    /// One JSON object a line.
+    Json,
+    /// A JSON header, then each change as a JSON array of its kind and its values as text.
+    Strings,
+}
+
+impl Format {
+    /// The name of each format.
+    pub const NAMES: [&str; 5] = ["table", "changelog", "csv", "json", "strings"];
+    const ALL: [Self; 5] = [Self::Table, Self::Changelog, Self::Csv, Self::Json, Self::Strings];
+}
+
+impl FromStr for Format {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let found = Self::NAMES.iter().position(|known| known.eq_ignore_ascii_case(name));
+        found.map(|index| Self::ALL[index]).ok_or_else(|| {
+            let guess = nearest(name, Self::NAMES).map_or(String::new(), |near| format!("did you mean '{near}'? "));
+            Error::new(format!("{} is not an output format", quoted(name)))
+                .with_help(format!("{guess}the formats are {}", Self::NAMES.join(", ")))
+        })
+    }
+}
+
+/// What is known of a result before its first row.
+#[derive(Clone, Debug)]
+pub struct ResultTable {
+    /// The columns.
+    pub fields: Vec<Field>,
+    /// The type of each column, as the header of [`Format::Strings`] prints it.
+    pub type_names: Vec<String>,
+    /// Whether it holds updates and deletes. A `-U` must then precede each `+U`.
+    pub updating: bool,
+    /// Whether it ends.
+    pub bounded: bool,
+}
+
+/// A sink that prints `result` to `out`.
+///
+/// As a table, CSV or JSON, an updating result shows its final rows if it ends, and otherwise each change.
+pub fn open(
+    format: Format,
+    result: ResultTable,
+    out: Box<dyn Write + Send>,
+    environment: &Environment,
+) -> Box<dyn Sink> {
+    let (zone, with_kinds) = (environment.zone.clone(), result.updating && !result.bounded);
+    let printer: Box<dyn Printer> = match format {
+        Format::Table => Box::new(grid::Grid::new(&result.fields, with_kinds, zone)),
+        Format::Changelog => Box::new(lines::Changelog::new(zone)),
+        Format::Csv => Box::new(lines::Csv::new(with_kinds, zone)),
+        Format::Json => Box::new(lines::Json::new(with_kinds)),
+        Format::Strings => Box::new(lines::Strings::new(zone)),
+    };
+    let mut buffer = Vec::new();
+    printer.header(&mut buffer, &result);
+    let shows_final_rows = result.updating && result.bounded && !matches!(format, Format::Changelog | Format::Strings);
+    Box::new(Console {
+        final_table: shows_final_rows.then(|| FinalTable::new(environment)),
+        ty: RowType::new(result.fields),
+        has_rows: false,
+        printer,
+        buffer,
+        out,
+    })
+}
+
+/// Turns rows into the text of one format.
+trait Printer: Send {
+    fn header(&self, _out: &mut Vec<u8>, _result: &ResultTable) {}
+
+    fn row(&mut self, out: &mut Vec<u8>, kind: RowKind, row: Row<'_>) -> Result<()>;
+
+    /// Prints any rows that it held back.
+    fn release(&mut self, _out: &mut Vec<u8>) {}
+
+    /// Marks the result as complete.
+    fn footer(&mut self, _out: &mut Vec<u8>) {}
+}
+
+struct Console {
+    ty: RowType,
+    final_table: Option<FinalTable>,
+    has_rows: bool,
+    printer: Box<dyn Printer>,
+    buffer: Vec<u8>,
+    out: Box<dyn Write + Send>,
+}
+
+impl Console {
+    const BUFFER_BYTES: usize = 64 << 10;
+
+    fn print(&mut self, kind: RowKind, row: &[u8]) -> Result<()> {
+        self.has_rows = true;
+        self.printer.row(&mut self.buffer, kind, Row::new(&self.ty, row))?;
+        if self.buffer.len() < Self::BUFFER_BYTES { Ok(()) } else { self.drain() }
+    }
+
+    fn drain(&mut self) -> Result<()> {
+        let written = self.out.write_all(&self.buffer).and_then(|()| self.out.flush());
+        self.buffer.clear();
+        written.map_err(|error| match error.kind() {
+            io::ErrorKind::BrokenPipe => Error::closed_output(),
+            _ => Error::new(format!("cannot write the result: {error}")),
+        })
+    }
+}
+
+impl Sink for Console {
+    fn write(&mut self, batch: &Batch) -> Result<()> {
+        for (kind, row) in batch.iter() {
+            match &mut self.final_table {
+                Some(table) => table.apply(kind, row),
+                None => self.print(kind, row)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.printer.release(&mut self.buffer);
+        self.drain()
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        if let Some(table) = self.final_table.take() {
+            table.rows().try_for_each(|row| self.print(RowKind::Insert, row))?;
+        }
+        self.printer.footer(&mut self.buffer);
+        self.drain()
+    }
+}
+
+/// A failed job still shows the rows that it produced, but no footer, lone header or unfinished final table,
+/// each of which would pass for a complete result.
+impl Drop for Console {
+    fn drop(&mut self) {
+        if self.has_rows {
+            // The job's own error is the one to report.
+            _ = self.flush();
+        }
+    }
+}
