@@ -72,6 +72,12 @@ impl Context {
         self.arena.alloc_slice_fill_iter(items)
     }
 
+    /// Copies items into the arena, where the caller may still change them.
+    #[inline]
+    pub fn slice_mut<T: Copy>(&self, items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>) -> &mut [T] {
+        self.arena.alloc_slice_fill_iter(items)
+    }
+
     /// Copies bytes into the arena, where the caller may still change them.
     #[inline]
     pub fn bytes(&self, bytes: &[u8]) -> &mut [u8] {

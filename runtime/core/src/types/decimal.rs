@@ -1,11 +1,11 @@
 //! An exact decimal number.
 
 use std::cmp::Ordering;
-use std::fmt;
+use std::fmt::{self, Write};
 use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 
-use super::MAX_PRECISION;
+use super::{MAX_PRECISION, StackText};
 use crate::error::{Error, quoted};
 
 /// `10^exponent`, for an exponent of at most 38.
@@ -57,7 +57,15 @@ impl Decimal {
         if self.unscaled.unsigned_abs() < 1 << 53 && self.scale <= 22 {
             return self.unscaled as i64 as f64 / power_of_ten(self.scale) as f64;
         }
-        self.to_string().parse().unwrap_or(f64::NAN)
+        let mut text = StackText::default();
+        write!(text, "{self}").ok().and_then(|()| text.parse().ok()).expect("a decimal prints as a short number")
+    }
+
+    /// The part before the point.
+    #[doc(hidden)]
+    #[inline]
+    pub const fn whole(self) -> i128 {
+        if self.scale == 0 { self.unscaled } else { self.unscaled / power_of_ten(self.scale) }
     }
 
     /// The value as a `DECIMAL(precision, scale)`, with halves rounded away from zero, or `None` if it is too large.
@@ -152,10 +160,13 @@ impl From<i64> for Decimal {
 
 impl fmt::Display for Decimal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (magnitude, scale) = (self.unscaled.unsigned_abs(), usize::from(self.scale));
-        let mut digits = format!("{magnitude:0width$}", width = scale + 1);
+        let (mut buffer, scale) = (itoa::Buffer::new(), usize::from(self.scale));
+        let magnitude = buffer.format(self.unscaled.unsigned_abs());
+        let (whole, fraction) = magnitude.split_at(magnitude.len().saturating_sub(scale));
+        let mut digits = StackText::default();
+        digits.write_str(if whole.is_empty() { "0" } else { whole })?;
         if scale > 0 {
-            digits.insert(digits.len() - scale, '.');
+            write!(digits, ".{fraction:0>scale$}")?;
         }
         f.pad_integral(self.unscaled >= 0, "", &digits)
     }

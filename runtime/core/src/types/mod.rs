@@ -3,6 +3,7 @@
 pub mod calendar;
 mod decimal;
 mod display;
+mod stack_text;
 mod temporal;
 mod zone;
 
@@ -10,6 +11,7 @@ use std::sync::Arc;
 
 pub use decimal::{Decimal, power_of_ten};
 pub use display::quote_identifier;
+pub use stack_text::StackText;
 pub use temporal::{Date, Time, Timestamp};
 pub use zone::Zone;
 

@@ -2,15 +2,17 @@
 //!
 //! A value's encoded form is the bytes of its slot, or its variable-length data. `None` stands for NULL.
 
+mod float;
 mod key;
 mod nested;
 mod text;
 
 use std::borrow::Cow;
 
+pub use float::JavaFloat;
 pub use key::{write_normalized, write_sort_key};
 pub use nested::{Array, Map, Row, begin_array, write_array, write_map, write_row};
-pub use text::{BytesAs, JavaFloat};
+pub use text::BytesAs;
 
 use crate::row::{Repr, Scalar};
 use crate::types::{DataType, Date, Decimal, Kind, Time, Timestamp};

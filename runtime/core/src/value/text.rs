@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::Value;
+use super::{JavaFloat, Value};
 use crate::row::Scalar;
 use crate::types::{Kind, Time, Zone};
 
@@ -13,26 +13,6 @@ pub enum BytesAs {
     Hex,
     /// Decoded as UTF-8, as `CAST` does.
     Utf8,
-}
-
-/// Prints an `f32` or `f64` as Java does: plainly from 0.001 up to ten million, and as `1.0E7` outside.
-#[derive(Clone, Copy, Debug)]
-pub struct JavaFloat<F>(pub F);
-
-impl<F: Copy + Into<f64> + fmt::Display + fmt::LowerExp> fmt::Display for JavaFloat<F> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let value: f64 = self.0.into();
-        if value.is_nan() {
-            f.write_str("NaN")
-        } else if value.is_infinite() {
-            f.write_str(if value > 0.0 { "Infinity" } else { "-Infinity" })
-        } else if value == 0.0 || (1e-3..1e7).contains(&value.abs()) {
-            write!(f, "{}{}", self.0, if value.fract() == 0.0 { ".0" } else { "" })
-        } else {
-            let text = format!("{:e}", self.0);
-            f.write_str(&text.replace('e', if text.contains('.') { "E" } else { ".0E" }))
-        }
-    }
 }
 
 impl<'a> Value<'a> {

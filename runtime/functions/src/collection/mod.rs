@@ -1,3 +1,5 @@
 //! Collections.
 
+pub mod key;
+
 crate::group!("Collections":);
