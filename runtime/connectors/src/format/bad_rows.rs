@@ -1,0 +1,195 @@
+//! What becomes of bad rows and doubtful values, and how the user hears of them.
+
+use std::path::PathBuf;
+
+use flinkc_core::types::quote_identifier;
+use flinkc_core::{DataType, Environment, Error, Result};
+
+use crate::Table;
+use crate::options::{Checked, Options};
+
+/// The line that a reader has reached. Lines are counted in bulk, so that good rows pay nothing for it.
+pub struct Position {
+    input: String,
+    line: u64,
+    /// How many of the unconsumed bytes `line` already covers.
+    counted: usize,
+}
+
+impl Position {
+    pub fn start_of(input: &str) -> Self {
+        Self { input: input.into(), line: 1, counted: 0 }
+    }
+
+    /// Moves to `offset` in the unconsumed `bytes`.
+    pub fn seek(&mut self, bytes: &[u8], offset: usize) {
+        let lines = |bytes| memchr::memchr_iter(b'\n', bytes).count() as u64;
+        if offset >= self.counted {
+            self.line += lines(&bytes[self.counted..offset]);
+        } else {
+            self.line -= lines(&bytes[offset..self.counted.min(bytes.len())]);
+        }
+        self.counted = offset;
+    }
+
+    /// Moves past `bytes`, where later offsets start.
+    pub fn consume(&mut self, bytes: &[u8]) {
+        self.seek(bytes, bytes.len());
+        self.counted = 0;
+    }
+
+    pub fn locate(&self, column: Option<&str>, error: &Error) -> Error {
+        let column = column.map(|name| format!(", column {}", quote_identifier(name))).unwrap_or_default();
+        let located = Error::new(format!("{}, line {}{column}: {}", self.input, self.line, error.message()));
+        error.help().into_iter().fold(located, Error::with_help)
+    }
+}
+
+/// What a decoder has to say about the values of the row that it is reading.
+pub struct Remarks {
+    /// The column being read.
+    pub(super) column: usize,
+    lenient: bool,
+    pending: bool,
+    first_tolerated: Option<(usize, Error)>,
+    warnings: Vec<(usize, String)>,
+    warned: Vec<(usize, &'static str)>,
+}
+
+impl Remarks {
+    pub(super) const NO_COLUMN: usize = usize::MAX;
+
+    /// Remarks that tolerate bad values if `lenient`.
+    pub fn new(lenient: bool) -> Self {
+        let (warnings, warned) = (Vec::new(), Vec::new());
+        Self { column: Self::NO_COLUMN, lenient, pending: false, first_tolerated: None, warnings, warned }
+    }
+
+    /// Lets a bad value of type `ty` be read as NULL and counts it, if `ignore-parse-errors` and the type allow.
+    #[cold]
+    pub fn tolerate(&mut self, ty: &DataType, error: Error) -> Result<()> {
+        if !(self.lenient && ty.nullable) {
+            return Err(error);
+        }
+        self.first_tolerated.get_or_insert((self.column, error));
+        self.pending = true;
+        Ok(())
+    }
+
+    /// Warns that the value loses something, once for each column and `topic`.
+    #[cold]
+    pub fn warn(&mut self, topic: &'static str, message: impl FnOnce() -> String) {
+        if !self.warned.contains(&(self.column, topic)) {
+            self.warned.push((self.column, topic));
+            self.warnings.push((self.column, message()));
+            self.pending = true;
+        }
+    }
+
+    pub(super) fn is_lenient(&self) -> bool {
+        self.lenient
+    }
+
+    #[inline]
+    pub(super) fn is_pending(&self) -> bool {
+        self.pending
+    }
+
+    /// Takes back what was said of a row that is refused after all.
+    pub(super) fn discard(&mut self) {
+        self.warned.truncate(self.warned.len() - self.warnings.len());
+        self.warnings.clear();
+        (self.first_tolerated, self.pending) = (None, false);
+    }
+}
+
+enum Policy {
+    Fail,
+    Ignore,
+    DeadLetter(PathBuf),
+}
+
+/// Rows that met the same fate.
+#[derive(Default)]
+struct Tally {
+    rows: u64,
+    first: Option<Error>,
+}
+
+impl Tally {
+    fn add(&mut self, error: impl FnOnce() -> Error) {
+        self.rows += 1;
+        self.first.get_or_insert_with(error);
+    }
+}
+
+/// A table's policy on bad rows, with their counts.
+pub struct BadRows {
+    policy: Policy,
+    ignore_key: String,
+    table: String,
+    columns: Vec<String>,
+    skipped: Tally,
+    patched: Tally,
+}
+
+impl BadRows {
+    pub(super) fn new(options: &mut Options, format: &str) -> Checked<Self> {
+        let ignore_key = format!("{format}.ignore-parse-errors");
+        let policy = match (options.flag(&ignore_key)?, options.text("dead-letter.path")) {
+            (_, Some(path)) => Policy::DeadLetter(path.into()),
+            (true, None) => Policy::Ignore,
+            (false, None) => Policy::Fail,
+        };
+        let (skipped, patched) = Default::default();
+        Ok(Self { policy, ignore_key, table: String::new(), columns: Vec::new(), skipped, patched })
+    }
+
+    pub(super) fn of_table(self, table: &Table) -> Self {
+        let columns = table.columns.iter().map(|column| column.name.clone()).collect();
+        Self { table: table.name.clone(), columns, ..self }
+    }
+
+    pub(super) fn remarks(&self) -> Remarks {
+        Remarks::new(matches!(self.policy, Policy::Ignore))
+    }
+
+    /// Fails, skips the record, or sets it aside.
+    pub(super) fn refuse(&mut self, at: &Position, column: Option<usize>, error: &Error, _record: &[u8]) -> Result<()> {
+        let column = column.map(|column| self.columns[column].as_str());
+        if let Policy::Fail = self.policy {
+            let key = &self.ignore_key;
+            let skip = || format!("to go on past bad rows, set '{key}' = 'true' or 'dead-letter.path' = 'bad.json'");
+            return Err(at.locate(column, error).with_help(error.help().map_or_else(skip, String::from)));
+        }
+        self.skipped.add(|| at.locate(column, error));
+        Ok(())
+    }
+
+    /// Counts the tolerated values of a row that was read, and passes its warnings on.
+    pub(super) fn note(&mut self, at: &Position, remarks: &mut Remarks, environment: &Environment) {
+        let name = |column: usize| self.columns.get(column).map(String::as_str);
+        if let Some((column, error)) = remarks.first_tolerated.take() {
+            self.patched.add(|| at.locate(name(column), &error));
+        }
+        for (column, message) in remarks.warnings.drain(..) {
+            environment.warn(at.locate(name(column), &Error::new(message)).message());
+        }
+        remarks.pending = false;
+    }
+
+    /// Warns of the counts, and starts them again.
+    pub(super) fn report(&mut self, environment: &Environment) {
+        let fate = match &self.policy {
+            Policy::DeadLetter(path) => format!("bad, and sent to {}", path.display()),
+            _ => "bad, and skipped".into(),
+        };
+        for (tally, fate) in [(&mut self.skipped, &*fate), (&mut self.patched, "read with NULL for a bad value")] {
+            let Tally { rows, first: Some(first) } = std::mem::take(tally) else { continue };
+            let (table, verb) = (quote_identifier(&self.table), if rows == 1 { "row was" } else { "rows were" });
+            let help = first.help().map(|help| format!(" ({help})")).unwrap_or_default();
+            environment
+                .warn(format_args!("table {table}: {rows} {verb} {fate}; the first is {}{help}", first.message()));
+        }
+    }
+}

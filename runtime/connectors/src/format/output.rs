@@ -1,0 +1,286 @@
+//! Builds the rows that a job reads out of the records that a decoder finds.
+
+use std::ops::Range;
+
+use flinkc_core::connector::Predicate;
+use flinkc_core::error::quoted;
+use flinkc_core::row::{Layout, RowWriter, Slot};
+use flinkc_core::{Batch, Context, DataType, Environment, Error, Result, RowKind};
+
+use super::bad_rows::{BadRows, Position, Remarks};
+use crate::{Scan, Table};
+
+/// Where the values of a table's column come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// The field of the format with this index.
+    Field(usize),
+    /// The connector: see [`Assembler::set_constant`].
+    Connector,
+}
+
+/// A field to read, and the place for its value.
+#[derive(Clone, Debug)]
+pub struct Target {
+    /// Its index among the format's fields.
+    pub field: usize,
+    /// Its type.
+    pub ty: DataType,
+    /// Its slot in the row.
+    pub slot: Slot,
+    /// Its column in the table.
+    column: usize,
+}
+
+impl Target {
+    const CONSTANT: usize = usize::MAX;
+}
+
+/// What a decoder found in a field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Filled {
+    /// A value, which it wrote to the slot.
+    Value,
+    /// NULL. It wrote nothing.
+    Null,
+}
+
+/// Fills a variable-length slot with whatever `build` appends, or leaves the row as it was if that fails.
+#[inline]
+pub fn try_build(
+    row: &mut RowWriter<'_>,
+    slot: Slot,
+    build: impl FnOnce(&mut Vec<u8>) -> Result<()>,
+) -> Result<Filled> {
+    row.build_bytes(slot.offset, |out| {
+        let start = out.len();
+        build(out).map(|()| Filled::Value).inspect_err(|_| out.truncate(start))
+    })
+}
+
+/// Some columns of a table, laid out as a row.
+struct Projection {
+    targets: Vec<Target>,
+    fixed_size: usize,
+}
+
+impl Projection {
+    fn new(table: &Table, origins: &[Origin], columns: &[usize]) -> Self {
+        let layout = Layout::new(columns.iter().map(|&column| table.columns[column].ty.repr()));
+        let target = |(&column, &slot): (&usize, &Slot)| {
+            let field = if let Origin::Field(field) = origins[column] { field } else { Target::CONSTANT };
+            Target { field, ty: table.columns[column].ty.clone(), slot, column }
+        };
+        Self { targets: columns.iter().zip(layout.slots()).map(target).collect(), fixed_size: layout.fixed_size() }
+    }
+
+    /// Fails with the column at fault.
+    #[inline(always)]
+    fn fill(
+        &self,
+        row: &mut RowWriter<'_>,
+        constants: &[Option<Vec<u8>>],
+        remarks: &mut Remarks,
+        read: &mut impl FnMut(&Target, &mut RowWriter<'_>, &mut Remarks) -> Result<Filled>,
+    ) -> Result<(), (usize, Error)> {
+        for target in &self.targets {
+            remarks.column = target.column;
+            let filled = if target.field == Target::CONSTANT {
+                let constant = constants[target.column].as_deref();
+                constant
+                    .inspect(|_| row.set_field(target.slot, constant))
+                    .map_or(Ok(Filled::Null), |_| Ok(Filled::Value))
+            } else {
+                read(target, row, remarks)
+            };
+            match filled {
+                Ok(Filled::Value) => continue,
+                Ok(Filled::Null) if target.ty.nullable => {}
+                Ok(Filled::Null) => return Err((target.column, missing_value())),
+                Err(error) => remarks.tolerate(&target.ty, error).map_err(|error| (target.column, error))?,
+            }
+            row.set_null(target.slot.index, true);
+        }
+        Ok(())
+    }
+}
+
+#[cold]
+fn missing_value() -> Error {
+    Error::new("the value is NULL, but the column is NOT NULL")
+}
+
+/// What a source keeps from one input to the next to turn records into rows.
+pub struct Assembler {
+    projection: Projection,
+    filter: Option<(Projection, Box<dyn Predicate>)>,
+    filter_row: Vec<u8>,
+    constants: Vec<Option<Vec<u8>>>,
+    context: Context,
+    remarks: Remarks,
+    bad_rows: BadRows,
+    position: Position,
+}
+
+impl Assembler {
+    /// Builds the rows of `scan`. `origins` has an entry for each column of the table.
+    pub fn new(table: &Table, origins: &[Origin], scan: Scan, bad_rows: BadRows, environment: &Environment) -> Self {
+        Self {
+            projection: Projection::new(table, origins, &scan.columns),
+            filter: scan.filter.map(|filter| (Projection::new(table, origins, &filter.columns), filter.predicate)),
+            filter_row: Vec::new(),
+            constants: vec![None; table.columns.len()],
+            context: Context::new(environment.clone()),
+            remarks: bad_rows.remarks(),
+            bad_rows: bad_rows.of_table(table),
+            position: Position::start_of(""),
+        }
+    }
+
+    /// Starts a new input, which messages call `name`.
+    pub fn restart(&mut self, name: &str) {
+        self.position = Position::start_of(name);
+    }
+
+    /// Sets the encoded value of a column that comes from the connector.
+    pub fn set_constant(&mut self, column: usize, value: Option<Vec<u8>>) {
+        self.constants[column] = value;
+    }
+
+    /// The output for the records in `bytes`. Unless they are `trusted`, each record is checked to be UTF-8.
+    pub fn output<'a>(&'a mut self, bytes: &'a [u8], trusted: bool, batch: &'a mut Batch) -> Output<'a> {
+        self.context.reset();
+        Output { assembler: self, bytes, trusted, batch }
+    }
+
+    /// The decoder is done with these bytes.
+    pub fn advance(&mut self, bytes: &[u8]) {
+        self.position.consume(bytes);
+    }
+
+    /// Names the current line in an error.
+    pub fn locate(&self, error: &Error) -> Error {
+        self.position.locate(None, error)
+    }
+
+    /// Tells the user of the bad rows since the last call.
+    pub fn report(&mut self) {
+        self.bad_rows.report(self.context.environment());
+    }
+}
+
+/// Takes the records of one [`super::Input`]. A record is named by its range in the input, without its line end,
+/// and records come in order.
+pub struct Output<'a> {
+    assembler: &'a mut Assembler,
+    bytes: &'a [u8],
+    trusted: bool,
+    batch: &'a mut Batch,
+}
+
+impl Output<'_> {
+    /// Whether it is time for the decoder to return.
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.batch.is_full()
+    }
+
+    /// The fields that [`Output::push`] may ask for, the same in every call. One may be listed twice.
+    pub fn wanted_fields(&self) -> impl Iterator<Item = usize> {
+        let filter = self.assembler.filter.iter().flat_map(|(projection, _)| &projection.targets);
+        let targets = self.assembler.projection.targets.iter().chain(filter);
+        targets.map(|target| target.field).filter(|&field| field != Target::CONSTANT)
+    }
+
+    /// Whether `ignore-parse-errors` is in force.
+    pub fn ignores_errors(&self) -> bool {
+        self.assembler.remarks.is_lenient()
+    }
+
+    /// Adds the row of a record, unless the filter drops it or it is bad.
+    ///
+    /// `read` fills one slot, and may be asked for a field twice. Its error says what is wrong with the value, not
+    /// where that is, and must leave the row as it was.
+    #[inline(always)]
+    pub fn push(
+        &mut self,
+        kind: RowKind,
+        record: Range<usize>,
+        mut read: impl FnMut(&Target, &mut RowWriter<'_>, &mut Remarks) -> Result<Filled>,
+    ) -> Result<()> {
+        if !self.trusted
+            && let Some(error) = self.encoding_error(&record)
+        {
+            return self.refuse(record, None, &error);
+        }
+        let Assembler { projection, filter, filter_row, constants, context, remarks, .. } = &mut *self.assembler;
+        let mut keep = true;
+        if let Some((projection, predicate)) = filter {
+            filter_row.clear();
+            let mut row = RowWriter::new(filter_row, projection.fixed_size);
+            if let Err((column, error)) = projection.fill(&mut row, constants, remarks, &mut read) {
+                return self.refuse(record, Some(column), &error);
+            }
+            keep = predicate.holds(context, filter_row)?;
+        }
+        if keep {
+            let mut row = self.batch.begin(projection.fixed_size);
+            if let Err((column, error)) = projection.fill(&mut row, constants, remarks, &mut read) {
+                return self.refuse(record, Some(column), &error);
+            }
+            if let Err(error) = self.batch.commit(kind) {
+                return self.refuse(record, None, &error);
+            }
+        }
+        if remarks.is_pending() {
+            self.note_remarks(record.start);
+        }
+        Ok(())
+    }
+
+    /// Reports a record that is bad as a whole. It fails unless the table skips bad rows.
+    #[cold]
+    pub fn reject(&mut self, record: Range<usize>, error: &Error) -> Result<()> {
+        let misencoded = if self.trusted { None } else { self.encoding_error(&record) };
+        self.refuse(record, None, misencoded.as_ref().unwrap_or(error))
+    }
+
+    /// Names the line at `offset` in an error that no option skips.
+    #[cold]
+    pub fn locate(&mut self, offset: usize, error: &Error) -> Error {
+        self.assembler.position.seek(self.bytes, offset);
+        self.assembler.locate(error)
+    }
+
+    /// Warns of something about the record at `offset`, unless there has been a warning on this `topic`.
+    #[cold]
+    pub fn warn(&mut self, offset: usize, topic: &'static str, message: impl FnOnce() -> String) {
+        self.assembler.remarks.column = Remarks::NO_COLUMN;
+        self.assembler.remarks.warn(topic, message);
+        self.note_remarks(offset);
+    }
+
+    #[cold]
+    fn encoding_error(&self, record: &Range<usize>) -> Option<Error> {
+        let bytes = &self.bytes[record.clone()];
+        let at = str::from_utf8(bytes).err()?.valid_up_to();
+        let around = &bytes[at.saturating_sub(20)..bytes.len().min(at + 20)];
+        let error = Error::new(format!("the text {} is not UTF-8: it has the byte {:#04x}", quoted(around), bytes[at]));
+        Some(error.with_help("name the file's encoding, as in 'encoding' = 'windows-1252'"))
+    }
+
+    #[cold]
+    fn refuse(&mut self, record: Range<usize>, column: Option<usize>, error: &Error) -> Result<()> {
+        let Assembler { remarks, bad_rows, position, .. } = &mut *self.assembler;
+        remarks.discard();
+        position.seek(self.bytes, record.start);
+        bad_rows.refuse(position, column, error, &self.bytes[record])
+    }
+
+    #[cold]
+    fn note_remarks(&mut self, offset: usize) {
+        let Assembler { remarks, bad_rows, position, context, .. } = &mut *self.assembler;
+        position.seek(self.bytes, offset);
+        bad_rows.note(position, remarks, context.environment());
+    }
+}

@@ -1,0 +1,216 @@
+//! Reads a table's `WITH` options. Whatever is asked for becomes a known option, and the rest is refused.
+
+use std::str::FromStr;
+use std::time::Duration;
+
+use flinkc_core::error::{nearest, quoted};
+use flinkc_core::{Error, Result};
+
+use crate::template::{self, Variables};
+use crate::{Place, Table, TableError};
+
+/// The result of checking a table's definition.
+pub type Checked<T> = Result<T, TableError>;
+
+/// The options of one table. A value that is not known until the job starts reads as absent.
+pub struct Options {
+    given: Vec<(String, Option<String>)>,
+    known: Vec<String>,
+    prefix: String,
+    notes: Vec<String>,
+}
+
+impl Options {
+    /// The options as the compiler sees them: without the values that name a variable.
+    pub fn for_checking(table: &Table) -> Checked<Self> {
+        Self::new(&table.options, None)
+    }
+
+    /// The options of a job that is starting.
+    pub fn for_running(table: &Table) -> Checked<Self> {
+        Self::new(&table.options, Some(&|name| std::env::var(name)))
+    }
+
+    /// The options with `${NAME}` taken from `variables`, or else left open.
+    pub fn new(options: &[(String, String)], variables: Option<&Variables>) -> Checked<Self> {
+        let expand = |(key, value): &(String, String)| match template::expand(value, variables) {
+            Ok(value) => Ok((key.clone(), value)),
+            Err(error) => Err(TableError { place: Place::OptionValue(key.clone()), error }),
+        };
+        let given = options.iter().map(expand).collect::<Checked<_>>()?;
+        Ok(Self { given, known: Vec::new(), prefix: String::new(), notes: Vec::new() })
+    }
+
+    /// Runs `read` with `name.` before every key.
+    pub fn within<T>(&mut self, name: &str, read: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.prefix.len();
+        self.prefix.extend([name, "."]);
+        let result = read(self);
+        self.prefix.truncate(outer);
+        result
+    }
+
+    /// A key as the user writes it.
+    pub fn full_key(&self, key: &str) -> String {
+        format!("{}{key}", self.prefix)
+    }
+
+    /// Whether the option is there, even if its value is not known yet.
+    pub fn is_set(&mut self, key: &str) -> bool {
+        self.find(key).is_some()
+    }
+
+    /// Whether the option is there with a value that is not known yet.
+    pub fn is_deferred(&mut self, key: &str) -> bool {
+        self.find(key).is_some_and(Option::is_none)
+    }
+
+    /// The value as it is.
+    pub fn text(&mut self, key: &str) -> Option<String> {
+        self.find(key).cloned().flatten()
+    }
+
+    /// The value of an option that must be there. `example` is a value to suggest.
+    pub fn required(&mut self, key: &str, example: &str) -> Checked<Option<String>> {
+        if self.is_set(key) {
+            return Ok(self.text(key));
+        }
+        let key = self.full_key(key);
+        match nearest(&key, self.given.iter().map(|(given, _)| given).filter(|given| !self.known.contains(given))) {
+            Some(misspelt) => Err(unknown_option(misspelt, format!("did you mean '{key}'?"))),
+            None => Err(TableError {
+                place: Place::Table,
+                error: Error::new(format!("the option '{key}' is missing"))
+                    .with_help(format!("add it to the WITH clause, as in '{key}' = '{example}'")),
+            }),
+        }
+    }
+
+    /// The value as `parse` reads it. `expected` ends the sentence "it must be ...".
+    pub fn parsed<T>(
+        &mut self,
+        key: &str,
+        expected: &str,
+        parse: impl FnOnce(&str) -> Option<T>,
+    ) -> Checked<Option<T>> {
+        let Some(value) = self.text(key) else { return Ok(None) };
+        let refuse = || format!("{} must be {expected}, not {}", quoted(self.full_key(key)), quoted(&value));
+        parse(&value).map(Some).ok_or_else(|| self.invalid(key, Error::new(refuse())))
+    }
+
+    /// `true` or `false`, in any letter case.
+    pub fn boolean(&mut self, key: &str) -> Checked<Option<bool>> {
+        self.choice(key, &[("true", true), ("false", false)])
+    }
+
+    /// A boolean that is false unless it is set.
+    pub fn flag(&mut self, key: &str) -> Checked<bool> {
+        Ok(self.boolean(key)?.unwrap_or(false))
+    }
+
+    /// One of a few words, in any letter case.
+    pub fn choice<T: Copy>(&mut self, key: &str, choices: &[(&str, T)]) -> Checked<Option<T>> {
+        let words: Vec<_> = choices.iter().map(|(word, _)| format!("'{word}'")).collect();
+        let find = |value: &str| choices.iter().find(|(word, _)| word.eq_ignore_ascii_case(value.trim()));
+        self.parsed(key, &words.join(" or "), |value| Some(find(value)?.1))
+    }
+
+    /// A number that passes the test `admits`.
+    pub fn number<T: FromStr>(&mut self, key: &str, expected: &str, admits: impl Fn(&T) -> bool) -> Checked<Option<T>> {
+        self.parsed(key, expected, |value| value.trim().parse().ok().filter(admits))
+    }
+
+    /// A length of time such as `10 s`. A bare number is milliseconds.
+    pub fn duration(&mut self, key: &str) -> Checked<Option<Duration>> {
+        const UNITS: &[(&str, u64)] = &[
+            ("ns nano nanos nanosecond nanoseconds", 1),
+            ("µs us micro micros microsecond microseconds", 1_000),
+            (" ms milli millis millisecond milliseconds", 1_000_000),
+            ("s sec secs second seconds", 1_000_000_000),
+            ("m min minute minutes", 60_000_000_000),
+            ("h hour hours", 3_600_000_000_000),
+            ("d day days", 86_400_000_000_000),
+        ];
+        self.parsed(key, "a length of time such as '10 s'", |value| quantity(value, UNITS).map(Duration::from_nanos))
+    }
+
+    /// A number of bytes such as `128 MB`.
+    pub fn size(&mut self, key: &str) -> Checked<Option<u64>> {
+        const UNITS: &[(&str, u64)] = &[
+            (" b bytes", 1),
+            ("k kb kibibytes", 1 << 10),
+            ("m mb mebibytes", 1 << 20),
+            ("g gb gibibytes", 1 << 30),
+            ("t tb tebibytes", 1 << 40),
+        ];
+        self.parsed(key, "a size such as '128 MB'", |value| quantity(value, UNITS))
+    }
+
+    /// Accepts options that only tune Flink's own engine, with a note for each that is set.
+    pub fn ignore(&mut self, keys: &[&str]) {
+        for key in keys {
+            if self.is_set(key) {
+                self.notes.push(format!("'{}' only tunes Flink's engine, and has no effect here", self.full_key(key)));
+            }
+        }
+    }
+
+    /// Accepts every option, when a deferred value decides which ones exist.
+    pub fn accept_rest(&mut self) {
+        self.known.extend(self.given.iter().map(|(key, _)| key.clone()));
+    }
+
+    /// An error that points at the value of an option.
+    pub fn invalid(&self, key: &str, error: Error) -> TableError {
+        TableError { place: Place::OptionValue(self.full_key(key)), error }
+    }
+
+    /// Refuses the options that nothing asked for, and returns the notes.
+    pub fn finish(mut self) -> Checked<Vec<String>> {
+        let Some((key, _)) = self.given.iter().find(|(key, _)| !self.known.contains(key)) else {
+            return Ok(self.notes);
+        };
+        let lacks_prefix = |long: &str, short: &str| long.strip_suffix(short).is_some_and(|rest| rest.ends_with('.'));
+        let misplaced = || self.known.iter().find(|known| lacks_prefix(known, key) || lacks_prefix(key, known));
+        let help = match nearest(key, &self.known).or_else(misplaced) {
+            Some(known) => format!("did you mean {}?", quoted(known)),
+            None => {
+                self.known.sort();
+                self.known.dedup();
+                self.known.truncate(60);
+                format!("this table takes: {}", self.known.join(", "))
+            }
+        };
+        Err(unknown_option(key, help))
+    }
+
+    fn find(&mut self, key: &str) -> Option<&Option<String>> {
+        let key = self.full_key(key);
+        let found = self.given.iter().rfind(|(given, _)| *given == key);
+        self.known.push(key);
+        found.map(|(_, value)| value)
+    }
+}
+
+fn unknown_option(key: &str, help: String) -> TableError {
+    let error = Error::new(format!("unknown option {}", quoted(key))).with_help(help);
+    TableError { place: Place::OptionKey(key.into()), error }
+}
+
+/// A whole number and a unit. Each entry of `units` lists its spellings, where a leading space admits no unit.
+fn quantity(text: &str, units: &[(&str, u64)]) -> Option<u64> {
+    let text = text.trim().to_lowercase();
+    let (number, unit) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
+    let (_, factor) = units.iter().find(|(names, _)| names.split(' ').any(|name| name == unit.trim()))?;
+    number.parse::<u64>().ok()?.checked_mul(*factor)
+}
+
+/// The error for a connector or format that is not in `ours`. Those in `missing` exist in Flink.
+pub fn unknown_name(what: &str, name: &str, ours: &[&str], missing: &[&str]) -> Error {
+    let choices = format!("the {what}s are: {}", ours.join(", "));
+    if missing.contains(&name) {
+        return Error::new(format!("the {what} '{name}' is not supported yet")).with_help(choices);
+    }
+    let suggestion = nearest(name, ours.iter().chain(missing)).map(|near| format!("did you mean '{near}'?"));
+    Error::new(format!("unknown {what} {}", quoted(name))).with_help(suggestion.unwrap_or(choices))
+}

@@ -1,0 +1,108 @@
+//! The `print` connector, which writes each change as a line such as `+I[1, tea]`.
+
+use std::io::{IsTerminal, stderr, stdout};
+
+use flinkc_core::connector::Sink;
+use flinkc_core::error::printable;
+use flinkc_core::types::{Timestamp, Zone};
+use flinkc_core::value::{BytesAs, Row};
+use flinkc_core::{Batch, Field, Kind, Result, RowType, Value};
+
+use crate::format::print::display;
+use crate::options::{Checked, Options};
+use crate::stdout::write_lines;
+use crate::{Accepts, Connector, Insert, SinkPlan, Table};
+
+pub const CONNECTOR: Connector = Connector { name: "print", metadata: &[], source: None, sink: Some(plan) };
+
+fn plan<'t>(table: &'t Table, insert: &'t Insert, options: &mut Options) -> Checked<SinkPlan<'t>> {
+    options.ignore(&["sink.parallelism"]);
+    let partition = insert.static_partition.iter().map(|(key, value)| format!("{}={value}", table.columns[*key].name));
+    let labels: Vec<_> = options.text("print-identifier").into_iter().chain(partition).collect();
+    let sink = Print {
+        ty: RowType::new(table.columns.iter().map(|column| Field::new(&column.name, column.ty.clone())).collect()),
+        prefix: if labels.is_empty() { String::new() } else { labels.join(":") + "> " },
+        to_standard_error: options.flag("standard-error")?,
+        lines: Vec::new(),
+    };
+    Ok(SinkPlan { accepts: Accepts::Retractions, open: Box::new(|_| Ok(Box::new(sink))) })
+}
+
+struct Print {
+    ty: RowType,
+    prefix: String,
+    to_standard_error: bool,
+    lines: Vec<u8>,
+}
+
+impl Sink for Print {
+    fn write(&mut self, batch: &Batch) -> Result<()> {
+        let on_terminal = if self.to_standard_error { stderr().is_terminal() } else { stdout().is_terminal() };
+        let out = &mut self.lines;
+        out.clear();
+        for (kind, row) in batch.iter() {
+            let start = out.len();
+            display(out, format_args!("{}{kind}", self.prefix));
+            list(out, *b"[]", Row::new(&self.ty, row).iter(), java_text);
+            if on_terminal {
+                let line = out.split_off(start);
+                display(out, printable(&String::from_utf8_lossy(&line)));
+            }
+            out.push(b'\n');
+        }
+        if self.to_standard_error { write_lines(stderr().lock(), out) } else { write_lines(stdout().lock(), out) }
+    }
+}
+
+/// Appends what `toString` gives for the Java object that Flink holds the value in.
+pub fn java_text(out: &mut Vec<u8>, value: Option<Value<'_>>) {
+    let Some(value) = value else { return display(out, "null") };
+    match value.ty.kind {
+        Kind::Boolean => display(out, value.boolean()),
+        Kind::Binary(_) | Kind::Varbinary(_) => {
+            list(out, *b"[]", value.bytes.iter(), |out, &byte| display(out, byte as i8))
+        }
+        Kind::Time(_) => time_of_day(out, Timestamp::from_millis(value.time().millis().into()), false),
+        Kind::Timestamp(_) | Kind::TimestampLtz(_) => {
+            let is_instant = matches!(value.ty.kind, Kind::TimestampLtz(_));
+            display(out, format_args!("{}T", value.timestamp().date()));
+            time_of_day(out, value.timestamp(), is_instant);
+            out.extend(is_instant.then_some(b'Z'));
+        }
+        Kind::Array(_) => list(out, *b"[]", value.array().iter(), java_text),
+        Kind::Row(_) => {
+            display(out, "+I");
+            list(out, *b"[]", value.row().iter(), java_text);
+        }
+        Kind::Map(..) | Kind::Multiset(_) => list(out, *b"{}", value.map().iter(), |out, (key, value)| {
+            java_text(out, key);
+            out.push(b'=');
+            java_text(out, value);
+        }),
+        _ => display(out, value.display(&Zone::UTC, BytesAs::Utf8)),
+    }
+}
+
+/// Java leaves out zero seconds, and writes the fraction in groups of three digits.
+fn time_of_day(out: &mut Vec<u8>, timestamp: Timestamp, always_seconds: bool) {
+    let ((hour, minute, second), nanos) = (timestamp.time().hms(), timestamp.nanosecond());
+    display(out, format_args!("{hour:02}:{minute:02}"));
+    if always_seconds || second > 0 || nanos > 0 {
+        display(out, format_args!(":{second:02}"));
+    }
+    match nanos {
+        0 => {}
+        _ if nanos.is_multiple_of(1_000_000) => display(out, format_args!(".{:03}", nanos / 1_000_000)),
+        _ if nanos.is_multiple_of(1_000) => display(out, format_args!(".{:06}", nanos / 1_000)),
+        _ => display(out, format_args!(".{nanos:09}")),
+    }
+}
+
+fn list<T>(out: &mut Vec<u8>, [open, close]: [u8; 2], items: impl Iterator<Item = T>, print: impl Fn(&mut Vec<u8>, T)) {
+    out.push(open);
+    for (index, item) in items.enumerate() {
+        out.extend_from_slice(if index > 0 { b", " } else { b"" });
+        print(out, item);
+    }
+    out.push(close);
+}
