@@ -39,6 +39,11 @@ impl Zone {
         self.0.to_offset(clamped(instant)).seconds()
     }
 
+    /// Lends the zone's abbreviation at an instant, such as `CEST` or `+03`.
+    pub fn with_abbreviation<T>(&self, instant: Timestamp, read: impl FnOnce(&str) -> T) -> T {
+        read(self.0.to_offset_info(clamped(instant)).abbreviation())
+    }
+
     /// What a clock in this zone shows at an instant.
     pub fn to_local(&self, instant: Timestamp) -> Timestamp {
         instant.plus_millis(i64::from(self.offset_at(instant)) * 1000)
@@ -46,9 +51,18 @@ impl Zone {
 
     /// When a clock in this zone shows `local`. Around a change of offset, the earlier offset counts.
     pub fn to_instant(&self, local: Timestamp) -> Timestamp {
+        self.resolve(local, |before, _| before)
+    }
+
+    /// Like [`Zone::to_instant`], but a time that the clock shows twice means the second one.
+    pub fn to_later_instant(&self, local: Timestamp) -> Timestamp {
+        self.resolve(local, |_, after| after)
+    }
+
+    fn resolve(&self, local: Timestamp, in_a_fold: fn(Offset, Offset) -> Offset) -> Timestamp {
         let offset = match self.0.to_ambiguous_timestamp(Offset::UTC.to_datetime(clamped(local))).offset() {
-            AmbiguousOffset::Unambiguous { offset } => offset,
-            AmbiguousOffset::Gap { before, .. } | AmbiguousOffset::Fold { before, .. } => before,
+            AmbiguousOffset::Unambiguous { offset } | AmbiguousOffset::Gap { before: offset, .. } => offset,
+            AmbiguousOffset::Fold { before, after } => in_a_fold(before, after),
         };
         local.plus_millis(i64::from(offset.seconds()) * -1000)
     }
