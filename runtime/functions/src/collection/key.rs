@@ -1,8 +1,10 @@
 //! The equality and order of values of any type.
 
-use flinkc_core::value::{write_map, write_normalized, write_sort_key};
+use flinkc_core::value::{Array, write_map, write_normalized, write_sort_key};
 use flinkc_core::{Context, DataType, Value};
 use flinkc_declare::function;
+
+use super::Encoded;
 
 /// Bytes that sort as the value does.
 #[function]
@@ -17,10 +19,18 @@ pub fn normalized<'a>(cx: &'a Context, value: Value<'a>) -> &'a [u8] {
     if kind.is_float() || kind.is_nested() { cx.build(|out| write_normalized(out, value)) } else { value.bytes }
 }
 
-/// An encoded value, or NULL.
-pub(crate) type Encoded<'a> = Option<&'a [u8]>;
+/// The position of each element that equals `wanted`.
+pub(super) fn find<'a>(cx: &'a Context, array: Array<'a>, wanted: Option<Value<'a>>) -> impl Iterator<Item = usize> {
+    let wanted = identity(cx, wanted);
+    (0..array.len()).filter(move |&position| identity(cx, array.get(position)) == wanted)
+}
 
-/// Finds equal values among many, in the arena and in `n log n` time. NULL equals NULL.
+/// What is the same for two values just when they are equal.
+pub(super) fn identity<'a>(cx: &'a Context, value: Option<Value<'a>>) -> Encoded<'a> {
+    value.map(|value| normalized(cx, value))
+}
+
+/// Finds equal values among many, in the arena and in `n log n` time.
 pub(super) struct Index<'a> {
     cx: &'a Context,
     /// Each normalized value with its position, sorted.
@@ -29,14 +39,14 @@ pub(super) struct Index<'a> {
 
 impl<'a> Index<'a> {
     pub(super) fn new(cx: &'a Context, values: impl ExactSizeIterator<Item = Option<Value<'a>>>) -> Self {
-        let entries = cx.slice_mut(values.map(|value| value.map(|value| normalized(cx, value))).zip(0..usize::MAX));
+        let entries = cx.slice_mut(values.map(|value| identity(cx, value)).zip(0..usize::MAX));
         entries.sort_unstable();
         Self { cx, entries }
     }
 
     /// The positions of the values that equal this one, in rising order.
     pub(super) fn positions(&self, value: Option<Value<'a>>) -> impl ExactSizeIterator<Item = usize> + use<'a> {
-        let wanted = value.map(|value| normalized(self.cx, value));
+        let wanted = identity(self.cx, value);
         let rest = &self.entries[self.entries.partition_point(|(value, _)| *value < wanted)..];
         rest[..rest.partition_point(|(value, _)| *value == wanted)].iter().map(|(_, position)| *position)
     }
