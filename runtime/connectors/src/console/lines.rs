@@ -6,7 +6,7 @@ use flinkc_core::error::printable;
 use flinkc_core::types::Zone;
 use flinkc_core::value::{BytesAs, Row};
 use flinkc_core::{Result, RowKind, Value};
-use flinkc_functions::json::encode::{NullKey, Style, write_string};
+use flinkc_functions::json::{NullKey, Style, write_string};
 
 use super::{Printer, ResultTable};
 

@@ -4,16 +4,18 @@
 //! the filter, NOT NULL, and what becomes of a bad row.
 
 mod bad_rows;
+mod debezium;
+mod json;
 pub mod notation;
 mod output;
 pub mod parse;
-pub mod print;
 
 use flinkc_core::error::quoted;
 use flinkc_core::types::quote_identifier;
 use flinkc_core::{Error, Field, Result, RowKind, RowType};
 
 pub use bad_rows::{BadRows, Remarks};
+pub use flinkc_functions::print;
 pub use output::{Assembler, Filled, Origin, Output, Target, try_build};
 
 use crate::options::{Checked, Options, unknown_name};
@@ -21,7 +23,10 @@ use crate::{Accepts, Place, TableError};
 
 /// Every format. Both constructors read all of the format's options, whose prefix is already applied, and refuse
 /// the column types that it cannot hold. They do no I/O, since checking a table calls them too.
-const FORMATS: &[Format] = &[];
+const FORMATS: &[Format] = &[
+    Format { name: "debezium-json", decoder: None, encoder: debezium::encoder, accepts: Accepts::Retractions },
+    Format { name: "json", decoder: Some(json::decoder), encoder: json::encoder, accepts: Accepts::Inserts },
+];
 
 /// Flink's formats that are still missing.
 const MISSING: &[&str] = &[

@@ -11,7 +11,7 @@ use std::borrow::Cow;
 
 pub use float::JavaFloat;
 pub use key::{write_normalized, write_sort_key};
-pub use nested::{Array, Map, Row, begin_array, write_array, write_map, write_row};
+pub use nested::{Array, Map, Row, begin_array, write_array, write_map, write_map_halves, write_row};
 pub use text::BytesAs;
 
 use crate::row::{Repr, Scalar};

@@ -128,12 +128,25 @@ pub fn write_map<K: AsRef<[u8]>, V: AsRef<[u8]>>(
     value: &DataType,
     entries: &[(Option<K>, Option<V>)],
 ) {
+    write_map_halves(
+        out,
+        |out| write_array(out, key, entries.iter().map(|(key, _)| key.as_ref())),
+        |out| write_array(out, value, entries.iter().map(|(_, value)| value.as_ref())),
+    );
+}
+
+/// Appends a map, given functions that append its array of unique keys and its array of values.
+pub fn write_map_halves<R>(
+    out: &mut Vec<u8>,
+    write_keys: impl FnOnce(&mut Vec<u8>),
+    write_values: impl FnOnce(&mut Vec<u8>) -> R,
+) -> R {
     let start = out.len();
     out.extend_from_slice(&[0; HEADER]);
-    write_array(out, key, entries.iter().map(|(key, _)| key.as_ref()));
+    write_keys(out);
     let keys_size = (out.len() - start - HEADER) as u32;
     out[start..start + HEADER].copy_from_slice(&keys_size.to_le_bytes());
-    write_array(out, value, entries.iter().map(|(_, value)| value.as_ref()));
+    write_values(out)
 }
 
 /// Appends a row of encoded fields.

@@ -22,19 +22,35 @@ pub fn integer(out: &mut Vec<u8>, value: i64) {
 /// Appends a decimal without its trailing zeros, as Java's `BigDecimal` prints it: 12.50 is `12.5`, 100 is `1E+2`.
 pub fn shortest_decimal(out: &mut Vec<u8>, value: Decimal) {
     let mut buffer = itoa::Buffer::new();
-    let all_digits = buffer.format(value.unscaled().unsigned_abs());
-    let digits = all_digits.trim_end_matches('0');
-    if digits.is_empty() {
-        return out.push(b'0');
+    shortest_big_decimal(
+        out,
+        value.unscaled() < 0,
+        buffer.format(value.unscaled().unsigned_abs()),
+        value.scale().into(),
+    );
+}
+
+/// Like [`big_decimal`], without trailing zeros.
+pub fn shortest_big_decimal(out: &mut Vec<u8>, negative: bool, digits: &str, scale: i64) {
+    match digits.trim_end_matches('0') {
+        "" => out.push(b'0'),
+        kept => big_decimal(out, negative, kept, scale - (digits.len() - kept.len()) as i64),
     }
-    let scale = i32::from(value.scale()) - (all_digits.len() - digits.len()) as i32;
-    let exponent = digits.len() as i32 - 1 - scale;
-    let sign = if value.unscaled() < 0 { "-" } else { "" };
+}
+
+/// Appends `digits / 10^scale` as Java's `BigDecimal` prints it.
+pub fn big_decimal(out: &mut Vec<u8>, negative: bool, digits: &str, scale: i64) {
+    let (negative, digits) = match digits.trim_start_matches('0') {
+        "" => (false, "0"),
+        digits => (negative, digits),
+    };
+    let exponent = digits.len() as i64 - 1 - scale;
+    let sign = if negative { "-" } else { "" };
     if scale < 0 || exponent < -6 {
         let (first, rest) = digits.split_at(1);
         display(out, format_args!("{sign}{first}{}{rest}E{exponent:+}", if rest.is_empty() { "" } else { "." }));
     } else if exponent < 0 {
-        display(out, format_args!("{sign}0.{digits:0>width$}", width = scale as usize));
+        display(out, format_args!("{sign}0.{}{digits}", &"00000"[..(-1 - exponent) as usize]));
     } else {
         let (whole, fraction) = digits.split_at(exponent as usize + 1);
         out.extend(

@@ -1,0 +1,102 @@
+//! The format `json`: one object a record.
+
+mod keys;
+mod map_order;
+mod records;
+#[cfg(test)]
+mod tests;
+mod values;
+
+use flinkc_core::value::Row;
+use flinkc_core::{Error, Kind, Result, RowKind, RowType};
+use flinkc_functions::json::{NullKey, Style};
+use flinkc_functions::print;
+
+use self::records::JsonDecoder;
+use super::notation::Notation;
+use super::{Decoder, Encoder, unsupported_column};
+use crate::options::{Checked, Options};
+
+/// The options of `json`, which the formats that wrap its rows share.
+pub struct Settings {
+    notation: Notation,
+    fail_on_missing_field: bool,
+    /// How to write.
+    pub style: Style,
+    null_key_option: String,
+}
+
+impl Settings {
+    pub fn new(options: &mut Options, format: &str, fields: &RowType) -> Checked<Self> {
+        let has_unnameable_keys = |kind: &Kind| match kind {
+            Kind::Map(key, _) | Kind::Multiset(key) => key.kind.is_nested() || key.kind.is_binary(),
+            _ => false,
+        };
+        if let Some(field) = fields.fields().iter().find(|field| field.ty.kind.contains(&has_unnameable_keys)) {
+            return Err(unsupported_column(format, field, "a key in JSON is text, so give the map STRING keys"));
+        }
+        let fail_on_missing_field = options.flag("fail-on-missing-field")?;
+        if fail_on_missing_field && options.flag("ignore-parse-errors")? {
+            let (fail, ignore) = (options.full_key("fail-on-missing-field"), options.full_key("ignore-parse-errors"));
+            let error = Error::new(format!("'{fail}' and '{ignore}' cannot both be true")).with_help("remove one");
+            return Err(options.invalid("fail-on-missing-field", error));
+        }
+        options.ignore(&["decode.json-parser.enabled"]);
+        let literal = NullKey::Literal(options.text("map-null-key.literal").unwrap_or_else(|| "null".into()));
+        let null_keys = [("FAIL", &NullKey::Fail), ("DROP", &NullKey::Drop), ("LITERAL", &literal)];
+        let standards = [("SQL", false), ("ISO-8601", true)];
+        let style = Style {
+            iso_timestamps: options.choice("timestamp-format.standard", &standards)?.unwrap_or(false),
+            plain_decimals: options.flag("encode.decimal-as-plain-number")?,
+            skip_null_fields: options.flag("encode.ignore-null-fields")?,
+            null_key: options.choice("map-null-key.mode", &null_keys)?.cloned().unwrap_or_default(),
+            canonical: false,
+        };
+        let null_key_option = options.full_key("map-null-key.mode");
+        Ok(Self { notation: Notation::new(options)?, fail_on_missing_field, style, null_key_option })
+    }
+
+    /// Appends a row as an object.
+    pub fn write_row(&self, out: &mut Vec<u8>, row: Row<'_>) -> Result<()> {
+        let start = out.len();
+        if let Err(error) = self.style.write_row(out, row) {
+            out.truncate(start);
+            return Err(error.with_help(format!("set '{}' to 'DROP' or 'LITERAL'", self.null_key_option)));
+        }
+        escape_surrogate_pairs(out, start);
+        Ok(())
+    }
+}
+
+pub fn decoder(options: &mut Options, fields: &RowType) -> Checked<Box<dyn Decoder>> {
+    Ok(Box::new(JsonDecoder::new(Settings::new(options, "json", fields)?, fields.clone())))
+}
+
+pub fn encoder(options: &mut Options, fields: &RowType) -> Checked<Box<dyn Encoder>> {
+    Ok(Box::new(JsonEncoder { settings: Settings::new(options, "json", fields)?, fields: fields.clone() }))
+}
+
+struct JsonEncoder {
+    settings: Settings,
+    fields: RowType,
+}
+
+impl Encoder for JsonEncoder {
+    fn encode(&mut self, _: RowKind, row: &[u8], out: &mut Vec<u8>) -> Result<()> {
+        self.settings.write_row(out, Row::new(&self.fields, row))
+    }
+}
+
+/// Flink's formats, unlike its functions, write a character beyond U+FFFF as two escapes.
+fn escape_surrogate_pairs(out: &mut Vec<u8>, start: usize) {
+    const FOUR_BYTE_LEAD: u8 = 0xf0;
+    if out[start..].iter().fold(0, |greatest, &byte| byte.max(greatest)) < FOUR_BYTE_LEAD {
+        return;
+    }
+    for character in String::from_utf8_lossy(&out.split_off(start)).chars() {
+        match character.encode_utf16(&mut [0; 2]) {
+            [high, low] => print::display(out, format_args!("\\u{high:04X}\\u{low:04X}")),
+            _ => out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes()),
+        }
+    }
+}

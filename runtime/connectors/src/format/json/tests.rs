@@ -1,0 +1,228 @@
+use std::sync::{Arc, Mutex};
+
+use flinkc_core::types::Zone;
+use flinkc_core::value::BytesAs;
+use flinkc_core::{Batch, Environment, Field, Value};
+use flinkc_functions::json::MAX_DEPTH;
+use proptest::prelude::*;
+
+use super::*;
+use crate::format::{Assembler, Format, Input, Origin};
+use crate::{Column, Scan, Table};
+
+const IGNORE: &[(&str, &str)] = &[("json.ignore-parse-errors", "true")];
+
+fn fields(kinds: impl IntoIterator<Item = (&'static str, Kind)>) -> Vec<Field> {
+    kinds.into_iter().map(|(name, kind)| Field::new(name, kind.nullable())).collect()
+}
+
+fn id_and_name() -> Vec<Field> {
+    fields([("id", Kind::Int), ("name", Kind::STRING)])
+}
+
+fn every_kind() -> Vec<Field> {
+    fields([
+        ("b", Kind::Boolean),
+        ("m", Kind::Decimal(6, 2)),
+        ("d", Kind::Double),
+        ("s", Kind::STRING),
+        ("y", Kind::BYTES),
+        ("t", Kind::TimestampLtz(6)),
+        ("a", Kind::array(Kind::row(id_and_name()).nullable())),
+        ("k", Kind::map(Kind::Int.nullable(), Kind::Date.nullable())),
+    ])
+}
+
+const EVERY_KIND: &str = concat!(
+    r#"{"b":true,"m":1.2E+3,"d":1.0E10,"s":"é\"\u001F\uD83D\uDE00","y":"AQL/","t":"2024-02-29 13:14:15.6Z","#,
+    r#""a":[{"id":-1,"name":null},null],"k":{"7":"1969-12-31"}}"#
+);
+
+fn format(name: &str, given: &[(&str, &str)]) -> (&'static Format, Options) {
+    let given: Vec<_> =
+        [("format", name)].iter().chain(given).map(|&(key, value)| (key.into(), value.into())).collect();
+    let mut options = Options::new(&given, None).unwrap();
+    (Format::chosen(&mut options).unwrap().unwrap(), options)
+}
+
+/// The rows and the warnings, when the input arrives `step` bytes at a time.
+fn decode(fields: &[Field], options: &[(&str, &str)], bytes: &[u8], step: usize) -> Result<(Vec<Vec<u8>>, String)> {
+    let column = |field: &Field| Column { name: field.name.clone(), ty: field.ty.clone(), metadata: None };
+    let columns = fields.iter().map(column).collect();
+    let table = Table { name: "t".into(), columns, partition_keys: vec![], primary_key: vec![], options: vec![] };
+    let (format, mut options) = format("json", options);
+    let (mut decoder, bad_rows) = format.decoder(&mut options, &RowType::new(fields.into())).map_err(|it| it.error)?;
+    let (warnings, mut environment) = (Arc::new(Mutex::new(String::new())), Environment::new(Some("UTC"))?);
+    let shared = warnings.clone();
+    environment.warnings = Arc::new(move |text| shared.lock().unwrap().extend([text, "\n"]));
+    let origins: Vec<_> = (0..fields.len()).map(Origin::Field).collect();
+    let scan = Scan { columns: (0..fields.len()).collect(), filter: None };
+    let mut assembler = Assembler::new(&table, &origins, scan, bad_rows, &environment);
+    assembler.restart("f.json");
+    let (mut start, mut end, mut rows) = (0, 0usize, Vec::new());
+    while start < bytes.len() {
+        end = end.saturating_add(step).min(bytes.len());
+        let (input, mut batch) = (Input { bytes: &bytes[start..end], is_last: end == bytes.len() }, Batch::default());
+        let used = decoder.decode(input, &mut assembler.output(input.bytes, false, &mut batch))?;
+        assert!(used > 0 || !input.is_last);
+        assembler.advance(&input.bytes[..used]);
+        rows.extend(batch.iter().map(|(_, row)| row.to_vec()));
+        start += used;
+    }
+    assembler.report();
+    Ok((rows, warnings.lock().unwrap().clone()))
+}
+
+/// The rows as text and the warnings, which must not depend on how the input arrives.
+fn read(fields: &[Field], options: &[(&str, &str)], text: &str) -> Result<(String, String)> {
+    let whole = decode(fields, options, text.as_bytes(), usize::MAX);
+    assert_eq!(whole, decode(fields, options, text.as_bytes(), 1));
+    let ((rows, warnings), ty) = (whole?, Kind::row(fields.into()).not_null());
+    Ok((rows.iter().map(|row| Value::new(&ty, row).display(&Zone::UTC, BytesAs::Hex).to_string()).collect(), warnings))
+}
+
+fn failure(fields: &[Field], text: &str) -> String {
+    read(fields, &[], text).unwrap_err().message().into()
+}
+
+#[test]
+fn every_layout_of_a_file_gives_the_same_rows() {
+    for text in [
+        "{\"id\":1,\"name\":\"a\"}\n{\"id\":2}\n",
+        "\r\n{\"name\":\"a\",\"id\":1}\r\n \r\n{\"x\":[{\"id\":9}],\"\\u0069d\":2}",
+        "{\n  \"id\": 1,\n  \"name\": \"a\"\n}\n{\n  \"id\": 2\n}\n",
+        "[\n  {\n    \"id\": 1,\n    \"name\": \"a\"\n  },\n  {\"id\": 2}\n]\n",
+        "[{\"id\":1,\"name\":\"a\"}]\n[]\n[{\"id\":2}]",
+        "{\"id\":1,\"name\":\"a\"},\n{\"id\":0,\"id\":2}",
+        "{\"id\":1,\"name\":\"a\"}{\"id\":\" 2 \",\"name\":null}",
+    ] {
+        assert_eq!(read(&id_and_name(), &[], text), Ok(("(1, a)(2, NULL)".into(), String::new())), "{text}");
+    }
+}
+
+#[test]
+fn a_raw_tab_and_half_a_surrogate_pair_are_read_as_in_flink() {
+    assert_eq!(read(&id_and_name(), &[], "{\"name\":\"a\tb\\ud83d\"}").unwrap().0, "(NULL, a\tb?)");
+}
+
+#[test]
+fn a_bad_row_names_its_file_line_column_and_value() {
+    let nested = "\n\n{\"a\":[{\"id\":\"many\"}]}";
+    assert_eq!(failure(&every_kind(), nested), "f.json, line 3, column `a`: field `id`: 'many' is not a valid INT");
+    for (text, expected) in [
+        ("{}\n{\"id\":3000000000}", "line 2, column `id`: '3000000000' is out of range for INT"),
+        ("{\"id\":[1]}", "line 1, column `id`: '[1]' is not a valid INT"),
+        ("{}\nnull", "line 2: 'null' is not a JSON object"),
+        ("{\"id\":1\n{}", "line 1: malformed JSON: expected ',' or '}' after '{\"id\":1', but found the end"),
+        ("{\n \"id\":1,\n id:2\n}", "but found 'id:2\\n}', on line 3 of the record that starts here"),
+        ("[\n{},\n{}", "line 3: the input ends inside a JSON array, so it may have been cut short"),
+    ] {
+        let message = failure(&id_and_name(), text);
+        assert!(message.ends_with(expected), "{message}");
+    }
+}
+
+#[test]
+fn ignoring_errors_loses_only_the_bad_records_and_counts_them() {
+    let text = "{\"id\":\n{\"id\":1}\n[INFO] up\n{\"name\":\"cut\n{\"id\":\"x\",\"name\":\"b\"}\n[{\"id\":3},5]\n\
+                {\n  \"id\": oops,\n  \"all\": [\n    {\"id\": 9}\n  ]\n}\n{\"id\":4}";
+    let (rows, warnings) = read(&id_and_name(), IGNORE, text).unwrap();
+    assert_eq!(rows, "(1, NULL)(NULL, b)(3, NULL)(4, NULL)");
+    assert!(warnings.contains("5 rows were bad") && warnings.contains("1 row was read with NULL"), "{warnings}");
+}
+
+#[test]
+fn an_answer_that_loses_data_comes_with_one_warning() {
+    for (record, row, warning) in [
+        (r#"{"id":7.9}"#, "(7, NULL)", "column `id`: '7.9' is read as the INT 7"),
+        (r#"{"ID":7}"#, "(NULL, NULL)", "column `id`: the key 'id' is missing and is read as NULL; to read 'ID'"),
+        (r#"{"id":7.0,"ID":8} // new"#, "(7, NULL)", "line 1: '// new' follows the record"),
+    ] {
+        let (rows, warnings) = read(&id_and_name(), &[], &format!("{record}\n{record}\n")).unwrap();
+        assert_eq!(rows, row.repeat(2));
+        assert!(warnings.contains(warning) && warnings.lines().count() == 1, "{warnings}");
+    }
+}
+
+#[test]
+fn a_missing_key_fails_on_request() {
+    let (fail, text) = (("json.fail-on-missing-field", "true"), "{\"id\":1,\"name\":null}\n{\"id\":1}");
+    let message = |options| read(&id_and_name(), options, text).unwrap_err().message().to_owned();
+    let (alone, with_ignore) = ([fail], [fail, IGNORE[0]]);
+    assert_eq!(message(&alone), "f.json, line 2, column `name`: the key 'name' is missing");
+    assert!(message(&with_ignore).contains("cannot both be true"));
+}
+
+#[test]
+fn nesting_has_a_limit() {
+    let nested = |depth: usize| format!("{}1{}", "{\"name\":".repeat(depth), "}".repeat(depth));
+    assert_eq!(read(&id_and_name(), &[], &nested(MAX_DEPTH)).unwrap().0, format!("(NULL, {})", nested(MAX_DEPTH - 1)));
+    let error = decode(&id_and_name(), &[], nested(100_000).as_bytes(), usize::MAX).unwrap_err();
+    assert!(error.message().contains("nested deeper than the limit of 1000"));
+}
+
+#[test]
+fn a_short_record_cannot_grow_past_the_row_limit() {
+    let wide =
+        Kind::row((0..1000).map(|index| Field::new(format!("f{index}"), Kind::Decimal(38, 0).nullable())).collect());
+    let text = format!("{{\"a\":[{}{{}}]}}", "{},".repeat(1_000_000));
+    let error = decode(&fields([("a", Kind::array(wide.nullable()))]), &[], text.as_bytes(), usize::MAX).unwrap_err();
+    assert!(error.message().contains("over the limit"));
+}
+
+fn written(name: &str, options: &[(&str, &str)], fields: Vec<Field>, kind: RowKind, row: &[u8]) -> Result<String> {
+    let ((format, mut options), mut out) = (format(name, options), Vec::new());
+    format.encoder(&mut options, &RowType::new(fields)).unwrap().encode(kind, row, &mut out)?;
+    Ok(String::from_utf8(out).unwrap())
+}
+
+#[test]
+fn what_flink_writes_is_written_back_unchanged() {
+    let (rows, _) = decode(&every_kind(), &[], EVERY_KIND.as_bytes(), 1).unwrap();
+    assert_eq!(written("json", &[], every_kind(), RowKind::Insert, &rows[0]).unwrap(), EVERY_KIND);
+}
+
+#[test]
+fn a_null_map_key_follows_its_option() {
+    let (key, value, mut map, mut row) = (Kind::STRING.nullable(), Kind::STRING.nullable(), Vec::new(), Vec::new());
+    flinkc_core::value::write_map(&mut map, &key, &value, &[(None, Some("x")), (Some("a"), None)]);
+    let fields = fields([("m", Kind::map(key, value))]);
+    flinkc_core::value::write_row(&mut row, &RowType::new(fields.clone()), [Some(map)]);
+    let write = |mode| {
+        let options = [("json.map-null-key.mode", mode), ("json.map-null-key.literal", "none")];
+        written("json", &options, fields.clone(), RowKind::Insert, &row)
+    };
+    assert_eq!(write("DROP").unwrap(), r#"{"m":{"a":null}}"#);
+    assert_eq!(write("LITERAL").unwrap(), r#"{"m":{"none":"x","a":null}}"#);
+    assert_eq!(write("FAIL").unwrap_err().help(), Some("set 'json.map-null-key.mode' to 'DROP' or 'LITERAL'"));
+}
+
+#[test]
+fn debezium_wraps_each_change() {
+    let (rows, _) = decode(&id_and_name(), &[], br#"{"id":1}"#, 1).unwrap();
+    let write = |options, kind| written("debezium-json", options, id_and_name(), kind, &rows[0]).unwrap();
+    assert_eq!(write(&[], RowKind::UpdateAfter), r#"{"before":null,"after":{"id":1,"name":null},"op":"c"}"#);
+    assert_eq!(write(&[], RowKind::UpdateBefore), r#"{"before":{"id":1,"name":null},"after":null,"op":"d"}"#);
+    let sparse = &[("debezium-json.encode.ignore-null-fields", "true")];
+    assert_eq!(write(sparse, RowKind::Delete), r#"{"before":{"id":1},"op":"d"}"#);
+}
+
+proptest! {
+    #[test]
+    fn mutated_json_never_panics_and_reads_the_same_in_pieces(
+        edits in prop::collection::vec(
+            (any::<prop::sample::Index>(), 0..4usize, "[\\[\\]{}\",:\\\\\n ue.0-9-]{0,3}", prop::option::weighted(0.1, any::<u8>())),
+            1..6,
+        ),
+        step in 1..40usize,
+        ignores: bool,
+    ) {
+        let mut bytes = format!("{EVERY_KIND}\n[\n  {}\n]\n{{\"s\":{EVERY_KIND}}}", EVERY_KIND.replace(",", ",\n   ")).into_bytes();
+        for (at, removed, text, byte) in edits {
+            let at = at.index(bytes.len() - removed);
+            bytes.splice(at..at + removed, text.bytes().chain(byte));
+        }
+        let options = if ignores { IGNORE } else { &[] };
+        prop_assert_eq!(decode(&every_kind(), options, &bytes, step), decode(&every_kind(), options, &bytes, usize::MAX));
+    }
+}
