@@ -1,0 +1,62 @@
+//! SQL text to [`crate::ast`].
+//!
+//! sqlparser supplies the tokens and the standard grammar of queries and expressions, and `expr` and `query`
+//! convert its tree. What only Flink has is read from the same tokens with a [`Reader`]: statements and types
+//! directly, and special forms inside expressions through the hooks of [`dialect::Flink`].
+
+mod dialect;
+mod expr;
+mod interval;
+mod literal;
+mod query;
+mod reader;
+mod special;
+mod statement;
+mod tokens;
+mod types;
+
+use flinkc_core::DataType;
+use flinkc_plan::Result;
+use flinkc_plan::limits::MAX_NESTING;
+use sqlparser::parser::Parser;
+use sqlparser::tokenizer::Token;
+
+use self::dialect::Flink;
+use self::reader::Reader;
+use self::tokens::Tokens;
+use crate::ast::{Expr, Statement};
+
+pub fn parse(script: &str) -> Result<Vec<Statement>> {
+    read(script, |reader| {
+        let mut statements = Vec::new();
+        loop {
+            while reader.eat_token(&Token::SemiColon) {}
+            if reader.is_at(&Token::EOF) {
+                return Ok(statements);
+            }
+            statements.push(reader.statement()?);
+            if !reader.is_at(&Token::EOF) && !reader.is_at(&Token::SemiColon) {
+                return Err(reader.expected("`;` at the end of the statement"));
+            }
+        }
+    })
+}
+
+pub fn parse_type(text: &str) -> Result<DataType> {
+    read(text, |reader| reader.data_type())
+}
+
+pub fn parse_expr(text: &str) -> Result<Expr> {
+    read(text, |reader| reader.expr())
+}
+
+fn read<T>(text: &str, grammar: impl FnOnce(&mut Reader<'_, '_>) -> Result<T>) -> Result<T> {
+    // sqlparser counts a few levels for each one that a user sees. `Tokens` enforces the exact limit on brackets.
+    const RECURSION_LIMIT: usize = 4 * MAX_NESTING;
+    let dialect = Flink::new(Tokens::new(text)?);
+    let parser = Parser::new(&dialect).with_recursion_limit(RECURSION_LIMIT);
+    grammar(&mut Reader {
+        parser: &mut parser.with_tokens_with_locations(dialect.tokens.numbered()),
+        dialect: &dialect,
+    })
+}

@@ -1,0 +1,147 @@
+//! Gives expressions their types.
+
+mod conditional;
+mod operator;
+
+use flinkc_core::{DataType, Kind};
+use flinkc_functions::cast::is_castable;
+use flinkc_plan::aggregate::AggregateFunction;
+use flinkc_plan::limits::MAX_EXPRESSION_SIZE;
+use flinkc_plan::{Diagnostic, Expr, Op, Result, Span};
+pub use operator::compare;
+
+use super::aggregate::Grouping;
+use super::scope::{Scope, field};
+use super::{Validator, function};
+use crate::ast::{self, Call, ExprKind};
+
+/// A typed expression, with the place where it was written.
+#[derive(Clone)]
+pub struct Operand {
+    pub expr: Expr,
+    pub span: Span,
+}
+
+/// Types a call that is not a declared function. `None` leaves it to a declared function of the same name.
+type Form = fn(&[Operand], Span) -> Result<Option<Expr>>;
+
+/// Binds the expressions of one clause.
+pub struct Binder<'b, 'a> {
+    pub validator: &'b mut Validator<'a>,
+    pub scope: &'b Scope,
+    /// Where aggregate calls go, if the clause may have any.
+    pub grouping: Option<&'b mut Grouping>,
+    pub clause: &'static str,
+}
+
+impl<'b, 'a> Binder<'b, 'a> {
+    pub fn new(validator: &'b mut Validator<'a>, scope: &'b Scope, clause: &'static str) -> Self {
+        Self { validator, scope, grouping: None, clause }
+    }
+
+    pub fn grouped(validator: &'b mut Validator<'a>, scope: &'b Scope, grouping: &'b mut Grouping) -> Self {
+        Self { grouping: Some(grouping), ..Self::new(validator, scope, "SELECT") }
+    }
+
+    pub fn condition(&mut self, expr: &ast::Expr) -> Result<Expr> {
+        self.operand(expr)?.condition()
+    }
+
+    pub fn bind(&mut self, expr: &ast::Expr) -> Result<Expr> {
+        let bound = match &expr.kind {
+            ExprKind::Literal(literal) => literal.clone(),
+            ExprKind::Column(path) => self.column(path)?,
+            ExprKind::Field(row, name) => field(&self.bind(row)?, name)?,
+            ExprKind::Call(call) => self.call(call, expr.span)?,
+            ExprKind::Cast { value, to, or_null } => cast(self.bind(value)?, to, *or_null, expr.span)?,
+            ExprKind::Case(branches, otherwise) => {
+                let mut branch =
+                    |(when, then): &(ast::Expr, ast::Expr)| Ok((self.condition(when)?, self.operand(then)?));
+                let branches = branches.iter().map(&mut branch).collect::<Result<_>>()?;
+                let null = Operand { expr: Expr::null(Kind::Null), span: expr.span };
+                conditional::case(branches, otherwise.as_ref().map_or(Ok(null), |otherwise| self.operand(otherwise))?)?
+            }
+        };
+        if bound.size() > MAX_EXPRESSION_SIZE {
+            let message = format!("this expression is over the limit of {MAX_EXPRESSION_SIZE} operations");
+            return Err(Diagnostic::new(expr.span, message).help("compute a part of it in a subquery or view"));
+        }
+        Ok(bound)
+    }
+
+    fn operand(&mut self, expr: &ast::Expr) -> Result<Operand> {
+        Ok(Operand { expr: self.bind(expr)?, span: expr.span })
+    }
+
+    fn column(&mut self, path: &ast::Path) -> Result<Expr> {
+        // Calcite takes PI without parentheses.
+        if let [name] = &path.0[..]
+            && name.text.eq_ignore_ascii_case("PI")
+            && !self.scope.has(name)
+        {
+            return self.bind(&ast::Expr::call("PI", Vec::new(), name.span));
+        }
+        let column = self.scope.resolve(path)?;
+        if let Some(grouping) = &mut self.grouping {
+            grouping.note_use(&column, path.span());
+        }
+        Ok(column)
+    }
+
+    fn call(&mut self, call: &Call, span: Span) -> Result<Expr> {
+        let name = call.name.text.as_str();
+        if let Some(function) = AggregateFunction::ALL.into_iter().find(|function| function.name() == name) {
+            return self.aggregate(function, call, span);
+        }
+        let form = forms().find(|(known, _)| *known == name).map(|(_, form)| form);
+        if form.is_none() {
+            let others = forms().map(|(name, _)| name).chain(AggregateFunction::ALL.map(AggregateFunction::name));
+            function::check_name(&call.name, others)?;
+        }
+        if call.star || call.distinct || call.filter.is_some() {
+            return Err(Diagnostic::new(
+                span,
+                format!("{name} is not an aggregate, so it takes no `*`, DISTINCT or FILTER"),
+            ));
+        }
+        let operands = call.arguments.iter().map(|argument| self.operand(argument)).collect::<Result<Vec<_>>>()?;
+        match form.map_or(Ok(None), |form| form(&operands, span))? {
+            Some(expr) => Ok(expr),
+            None => function::call(name, &operands, span),
+        }
+    }
+}
+
+fn forms() -> impl Iterator<Item = (&'static str, Form)> {
+    operator::FORMS.iter().chain(conditional::FORMS).copied()
+}
+
+impl Operand {
+    pub fn kind(&self) -> &Kind {
+        &self.expr.ty.kind
+    }
+
+    fn condition(&self) -> Result<Expr> {
+        if !matches!(self.kind(), Kind::Boolean | Kind::Null) {
+            let message = format!("a condition is needed here, and this is of type {}", self.kind());
+            return Err(Diagnostic::new(self.span, message).help("compare it with something, as in `... <> 0`"));
+        }
+        Ok(self.expr.clone().cast(&Kind::Boolean))
+    }
+}
+
+fn cast(value: Expr, to: &DataType, or_null: bool, span: Span) -> Result<Expr> {
+    if value.ty.kind != Kind::Null && !is_castable(&value.ty.kind, &to.kind) {
+        return Err(Diagnostic::new(span, format!("{} cannot be cast to {}", value.ty.kind, to.kind)));
+    }
+    Ok(match or_null && value.ty.kind != Kind::Null {
+        true => Expr::call(Op::TryCast, vec![value], to.with_nullable(true)),
+        false => value.cast(&to.kind),
+    })
+}
+
+/// Exactly `N` operands.
+fn exactly<const N: usize>(operands: &[Operand], span: Span) -> Result<&[Operand; N]> {
+    let wrong_count = |_| Diagnostic::new(span, format!("this takes {N} arguments, and was given {}", operands.len()));
+    operands.try_into().map_err(wrong_count)
+}

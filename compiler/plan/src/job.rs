@@ -1,0 +1,60 @@
+//! A validated script: the jobs that it runs, in order.
+
+use std::sync::Arc;
+
+use flinkc_connectors::{Accepts, Insert, Table};
+
+use crate::{Plan, Span};
+
+/// What is left of a script once its definitions have been applied.
+#[derive(Debug, Default)]
+pub struct Script {
+    /// One for each query, `INSERT`, statement set and `SHOW`.
+    pub jobs: Vec<Job>,
+    /// Remarks for the user, a line each.
+    pub notes: Vec<String>,
+}
+
+/// Plans that run together.
+#[derive(Clone, Debug)]
+pub struct Job {
+    /// Each plan with where its rows go.
+    pub outputs: Vec<(Plan, Target)>,
+    /// The options in force.
+    pub settings: Settings,
+    /// Whether to print the plan instead of running it.
+    pub explain: bool,
+    /// The statement.
+    pub span: Span,
+}
+
+/// Where a plan's rows go.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Target {
+    /// To whoever runs the script.
+    Result,
+    /// Into a table.
+    Table(Arc<Sink>),
+}
+
+/// A table that a job writes.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Sink {
+    /// Its stored columns and options.
+    pub table: Table,
+    /// How it is written.
+    pub insert: Insert,
+    /// The changes that it needs.
+    pub accepts: Accepts,
+    /// Where the statement names it.
+    pub span: Span,
+}
+
+/// The options of `SET` that matter after validation.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Settings {
+    /// `table.local-time-zone`, or `None` for the zone of the machine that runs the job.
+    pub zone: Option<String>,
+    /// Whether `execution.runtime-mode` is `batch`.
+    pub batch: bool,
+}

@@ -1,0 +1,7 @@
+//! Flink's rules for combining types.
+
+mod arithmetic;
+mod coercion;
+
+pub use arithmetic::{arithmetic_type, average_type, sum_type};
+pub use coercion::{common_kind, common_type, comparison_kind, is_assignable, stores_alike};
