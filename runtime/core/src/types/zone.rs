@@ -35,6 +35,7 @@ impl Zone {
     }
 
     /// Seconds east of UTC at an instant.
+    #[inline]
     pub fn offset_at(&self, instant: Timestamp) -> i32 {
         self.0.to_offset(clamped(instant)).seconds()
     }
@@ -45,6 +46,7 @@ impl Zone {
     }
 
     /// What a clock in this zone shows at an instant.
+    #[inline]
     pub fn to_local(&self, instant: Timestamp) -> Timestamp {
         instant.plus_millis(i64::from(self.offset_at(instant)) * 1000)
     }
@@ -69,6 +71,7 @@ impl Zone {
 }
 
 /// Zone rules end near the years -9999 and 9999; their first and last offsets hold beyond.
+#[inline]
 fn clamped(time: Timestamp) -> jiff::Timestamp {
     let limit = if time.millis() < 0 { jiff::Timestamp::MIN } else { jiff::Timestamp::MAX };
     jiff::Timestamp::from_second(time.millis().div_euclid(1000)).unwrap_or(limit)

@@ -53,9 +53,10 @@ impl Printer<'_, '_> {
                 let time = Time::from_millis((value.time().millis() / unit * unit).into());
                 write!(f, "{time:.*}", usize::from(precision > 0))
             }
-            Kind::Timestamp(precision) => write!(f, "{:.*}", precision.into(), value.timestamp()),
+            // A sum with an interval can hold finer digits than its type shows.
+            Kind::Timestamp(precision) => write!(f, "{:.*}", precision.into(), value.timestamp().truncate(precision)),
             Kind::TimestampLtz(precision) => {
-                write!(f, "{:.*}", precision.into(), self.zone.to_local(value.timestamp()))
+                write!(f, "{:.*}", precision.into(), self.zone.to_local(value.timestamp()).truncate(precision))
             }
             Kind::IntervalMonths => {
                 let months = value.integer().abs();

@@ -11,6 +11,8 @@ mod pattern;
 mod point;
 pub mod rounding;
 pub mod span;
+#[cfg(test)]
+mod tests;
 mod unit;
 mod zones;
 

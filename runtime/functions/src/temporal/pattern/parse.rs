@@ -150,7 +150,7 @@ impl Reader<'_> {
             Dialect::Lenient if adjacent.next().is_some() => self.digits_ahead().min(least),
             Dialect::Lenient => self.digits_ahead(),
             Dialect::Strict => {
-                let reserved: usize = adjacent.map(|(least, _)| least).sum();
+                let reserved: usize = adjacent.map_while(|(least, most)| (least == most).then_some(least)).sum();
                 Some(self.digits_ahead().saturating_sub(reserved).min(most)).filter(|digits| *digits >= least)?
             }
         };
