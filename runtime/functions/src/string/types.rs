@@ -15,7 +15,7 @@ fn length(kind: &Kind) -> u32 {
 
 /// A string of at most `length`, binary if `like` is.
 fn varying(like: &Kind, length: u32) -> DataType {
-    let length = length.clamp(1, MAX_LENGTH);
+    let length = length.min(MAX_LENGTH);
     if like.is_binary() { Kind::Varbinary(length) } else { Kind::Varchar(length) }.nullable()
 }
 
@@ -48,4 +48,11 @@ pub fn printed(arguments: &[Argument<'_>]) -> Result<DataType> {
         Some(argument) => Err(Error::new(format!("cannot concatenate {} as text", argument.ty.with_nullable(true)))
             .with_help("write CAST(value AS STRING)")),
     }
+}
+
+/// Any one of the arguments after the first.
+pub fn any_after_first(arguments: &[Argument<'_>]) -> Result<DataType> {
+    let mut kinds = arguments[1..].iter().map(|argument| &argument.ty.kind);
+    let (first, longest) = (&arguments[1].ty.kind, kinds.clone().map(length).max().unwrap_or(MAX_LENGTH));
+    Ok(if kinds.all(|kind| kind == first) { first.clone().nullable() } else { varying(first, longest) })
 }
