@@ -3,12 +3,15 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use flinkc_core::DataType;
+
 use crate::{Column, Expr, Plan, Span};
 
 /// Named objects.
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
     objects: BTreeMap<String, Object>,
+    functions: BTreeMap<String, Vec<Arc<UserFunction>>>,
 }
 
 /// Something that a query can read.
@@ -59,7 +62,32 @@ pub struct TableOption {
     pub value_span: Span,
 }
 
+/// One overload of a function that the user wrote in Rust.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct UserFunction {
+    /// Its name in SQL, as it was declared.
+    pub name: String,
+    /// Its path in Rust: only identifiers and `::`.
+    pub path: String,
+    /// The types of its parameters.
+    pub parameters: Vec<DataType>,
+    /// The type of its result.
+    pub result: DataType,
+    /// Where the statement gives its name.
+    pub span: Span,
+}
+
 impl Catalog {
+    /// The overloads of the user's function with this name, in any letter case.
+    pub fn functions(&self, name: &str) -> &[Arc<UserFunction>] {
+        self.functions.get(&name.to_uppercase()).map_or(&[], Vec::as_slice)
+    }
+
+    /// Adds an overload.
+    pub fn add_function(&mut self, function: UserFunction) {
+        self.functions.entry(function.name.to_uppercase()).or_default().push(Arc::new(function));
+    }
+
     /// The object with this name.
     pub fn get(&self, name: &str) -> Option<&Object> {
         self.objects.get(name)

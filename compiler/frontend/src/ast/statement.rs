@@ -2,7 +2,7 @@
 
 use flinkc_core::DataType;
 use flinkc_plan::Span;
-use flinkc_plan::catalog::TableOption;
+use flinkc_plan::catalog::{TableOption, UserFunction};
 
 use super::{Expr, Name, Path, Query};
 
@@ -18,6 +18,7 @@ pub enum StatementKind {
     Insert(Insert),
     CreateTable(Box<CreateTable>),
     CreateView(CreateView),
+    CreateFunction(UserFunction),
     Set(TableOption),
 }
 

@@ -36,6 +36,10 @@ impl<'a> Session<'a> {
             StatementKind::Insert(insert) => Some(self.insert(&insert)?),
             StatementKind::CreateTable(table) => self.create_table(*table)?,
             StatementKind::CreateView(view) => self.create_view(&view).map(|()| None)?,
+            StatementKind::CreateFunction(function) => {
+                self.catalog.add_function(function);
+                None
+            }
             StatementKind::Set(option) => self.set(option).map(|()| None)?,
         };
         if let Some(output) = output {

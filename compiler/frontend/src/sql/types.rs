@@ -75,7 +75,9 @@ impl Reader<'_, '_> {
             }
             "TEXT" => return Err(Diagnostic::new(span, "there is no type `TEXT`").help("use STRING")),
             _ => {
-                return Err(Diagnostic::new(span, format!("there is no type `{name}`")).suggest(&name, NAMES.split(' ')));
+                return Err(
+                    Diagnostic::new(span, format!("there is no type `{name}`")).suggest(&name, NAMES.split(' '))
+                );
             }
         })
     }

@@ -1,5 +1,7 @@
 //! The grammar of statements.
 
+mod function;
+
 use flinkc_plan::Result;
 use flinkc_plan::catalog::TableOption;
 use sqlparser::tokenizer::Token;
@@ -14,6 +16,9 @@ impl Reader<'_, '_> {
             StatementKind::CreateTable(Box::new(self.create_table()?))
         } else if self.eat("CREATE VIEW") {
             StatementKind::CreateView(self.create_view()?)
+        } else if self.eat_any(&["CREATE FUNCTION", "CREATE TEMPORARY FUNCTION"]).is_some() {
+            let name = self.path()?;
+            StatementKind::CreateFunction(self.user_function(&name)?)
         } else if self.eat("INSERT INTO") {
             StatementKind::Insert(Insert { table: self.path()?, query: self.query()? })
         } else if self.eat("SET") {
