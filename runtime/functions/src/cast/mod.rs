@@ -77,7 +77,8 @@ fn convert<'a>(cx: &'a Context, value: Value<'a>, to: &'a Kind) -> Converted<'a>
     Ok(fixed.map(|fixed| &*cx.bytes(&fixed)))
 }
 
-fn from_text(zone: &Zone, text: &str, to: &Kind) -> Option<Fixed> {
+/// Text as a fixed-width type.
+pub(crate) fn from_text(zone: &Zone, text: &str, to: &Kind) -> Option<Fixed> {
     Some(match to {
         Kind::Boolean => Fixed::new(parse::boolean(text)?),
         Kind::Date => Fixed::new(parse_date(text)?.days()),

@@ -1,10 +1,15 @@
 //! JSON: SQL's functions over it, and the parser and writer that they share with the formats.
 
+pub mod build;
 mod encode;
 mod node;
 mod number;
 mod parser;
+mod path;
+pub mod query;
 mod string;
+#[cfg(test)]
+mod tests;
 
 pub use encode::{NullKey, Style};
 pub use node::{Bookmark, Json, Shape};
@@ -12,4 +17,7 @@ pub use number::Floats;
 pub use parser::{MAX_DEPTH, Malformed, Parser};
 pub use string::write_string;
 
-crate::group!("JSON":);
+crate::group!("JSON":
+    query::is_json, query::json_exists, query::json_value, query::json_query,
+    build::json_object, build::json_array, build::json, build::json_string, build::json_quote, build::json_unquote,
+);

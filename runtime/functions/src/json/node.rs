@@ -143,13 +143,19 @@ impl<'a> Json<'a> {
     }
 
     /// The elements of an array, or the values of an object.
-    pub fn values(self) -> impl Iterator<Item = Self> + Clone {
+    pub(super) fn values(self) -> impl Iterator<Item = Self> + Clone {
         let keys = usize::from(self.shape() == Shape::Object);
         self.children().skip(keys).step_by(1 + keys)
     }
 
+    /// It and all inside it that are arrays or objects, in the order of the text.
+    pub(super) fn containers(self) -> impl Iterator<Item = Self> {
+        let inside = self.index..self.index + self.token().extent as usize;
+        inside.map(move |index| Self { index, ..self }).filter(|json| !json.is_scalar())
+    }
+
     /// The value of the last member with this name, if it is an object that has one.
-    pub fn member(self, name: &str) -> Option<Self> {
+    pub(super) fn member(self, name: &str) -> Option<Self> {
         let members = (self.shape() == Shape::Object).then(|| self.members())?;
         members.filter(|(key, _)| *key.content() == *name.as_bytes()).last().map(|(_, value)| value)
     }
@@ -160,7 +166,7 @@ impl<'a> Json<'a> {
     }
 
     /// Appends it as the JSON functions do: without spaces, and with sorted members, where the last of a name counts.
-    pub fn write_canonical(self, out: &mut Vec<u8>) {
+    pub(super) fn write_canonical(self, out: &mut Vec<u8>) {
         let Ok(()) = self.write(out, Floats::Exact, true);
     }
 

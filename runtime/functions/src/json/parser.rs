@@ -2,6 +2,8 @@
 //!
 //! Flink reads text that Rust's JSON libraries refuse: half a surrogate pair, and in files a raw tab in a string.
 
+use std::cell::RefCell;
+
 use flinkc_core::Error;
 use flinkc_core::error::quoted;
 
@@ -89,6 +91,15 @@ impl Parser {
         let rest = text[json.end()..].trim_ascii_start();
         if rest.is_empty() { Ok(json) } else { fault(text.len() - rest.len(), Expected::End) }
     }
+}
+
+/// Lends a parser whose memory this thread reuses.
+pub(super) fn with_parser<R>(work: impl FnOnce(&mut Parser) -> R) -> R {
+    thread_local!(static IDLE: RefCell<Vec<Parser>> = const { RefCell::new(Vec::new()) });
+    let mut parser = IDLE.with_borrow_mut(Vec::pop).unwrap_or_default();
+    let result = work(&mut parser);
+    IDLE.with_borrow_mut(|idle| idle.push(parser));
+    result
 }
 
 /// Each method takes the offset where its piece starts, and returns the offset where it ends.

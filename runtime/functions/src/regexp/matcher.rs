@@ -53,7 +53,7 @@ impl Matcher {
         self.groups
     }
 
-    pub(super) fn is_match(&self, text: &str) -> Result<bool> {
+    pub(crate) fn is_match(&self, text: &str) -> Result<bool> {
         match self.automaton_for(text) {
             Some(automaton) => Ok(automaton.is_match(text)),
             None => self.backtrack(text, 0, 0).map(|found| found.is_some()),
