@@ -2,16 +2,20 @@
 //!
 //! A connector reads its options in one place, which serves both the compiler's checks and the start of a job.
 
-#![allow(dead_code, unused_imports)]
-
 mod blackhole;
 pub mod console;
+mod datagen;
+mod filesystem;
 mod format;
 mod options;
 mod print;
 mod stdout;
 mod table;
 mod template;
+#[cfg(test)]
+mod testing;
+#[cfg(test)]
+mod tests;
 
 use flinkc_core::connector::{Sink, Source};
 use flinkc_core::error::quoted;
@@ -20,7 +24,7 @@ use flinkc_core::{DataType, Environment, Error, Result};
 use options::{Checked, Options, unknown_name};
 pub use table::*;
 
-const CONNECTORS: &[Connector] = &[blackhole::CONNECTOR, print::CONNECTOR];
+const CONNECTORS: &[Connector] = &[blackhole::CONNECTOR, datagen::CONNECTOR, filesystem::CONNECTOR, print::CONNECTOR];
 
 /// Flink's connectors that are still missing.
 const MISSING: &[&str] = &["jdbc", "kafka", "upsert-kafka"];

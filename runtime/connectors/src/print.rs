@@ -8,7 +8,7 @@ use flinkc_core::types::{Timestamp, Zone};
 use flinkc_core::value::{BytesAs, Row};
 use flinkc_core::{Batch, Field, Kind, Result, RowType, Value};
 
-use crate::format::print::display;
+use crate::format::print::{big_decimal, display};
 use crate::options::{Checked, Options};
 use crate::stdout::write_lines;
 use crate::{Accepts, Connector, Insert, SinkPlan, Table};
@@ -61,6 +61,10 @@ pub fn java_text(out: &mut Vec<u8>, value: Option<Value<'_>>) {
         Kind::Boolean => display(out, value.boolean()),
         Kind::Binary(_) | Kind::Varbinary(_) => {
             list(out, *b"[]", value.bytes.iter(), |out, &byte| display(out, byte as i8))
+        }
+        Kind::Decimal(_, scale) => {
+            let mut buffer = itoa::Buffer::new();
+            big_decimal(out, value.integer() < 0, buffer.format(value.integer().unsigned_abs()), scale.into());
         }
         Kind::Time(_) => time_of_day(out, Timestamp::from_millis(value.time().millis().into()), false),
         Kind::Timestamp(_) | Kind::TimestampLtz(_) => {

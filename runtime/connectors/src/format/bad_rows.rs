@@ -1,29 +1,35 @@
 //! What becomes of bad rows and doubtful values, and how the user hears of them.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use flinkc_core::types::quote_identifier;
 use flinkc_core::{DataType, Environment, Error, Result};
 
+use super::dead_letters::DeadLetters;
 use crate::Table;
 use crate::options::{Checked, Options};
 
 /// The line that a reader has reached. Lines are counted in bulk, so that good rows pay nothing for it.
 pub struct Position {
-    input: String,
-    line: u64,
+    pub input: String,
+    pub line: u64,
+    /// What ends a line, once the input has shown it.
+    line_end: Option<u8>,
     /// How many of the unconsumed bytes `line` already covers.
     counted: usize,
 }
 
 impl Position {
     pub fn start_of(input: &str) -> Self {
-        Self { input: input.into(), line: 1, counted: 0 }
+        Self { input: input.into(), line: 1, line_end: None, counted: 0 }
     }
 
     /// Moves to `offset` in the unconsumed `bytes`.
     pub fn seek(&mut self, bytes: &[u8], offset: usize) {
-        let lines = |bytes| memchr::memchr_iter(b'\n', bytes).count() as u64;
+        let has = |byte, bytes| memchr::memchr(byte, bytes).map(|_| byte);
+        // A carriage return at the very end may be half of a line end.
+        self.line_end = self.line_end.or_else(|| has(b'\n', bytes).or_else(|| has(b'\r', bytes.split_last()?.1)));
+        let lines = |bytes| memchr::memchr_iter(self.line_end.unwrap_or(b'\n'), bytes).count() as u64;
         if offset >= self.counted {
             self.line += lines(&bytes[self.counted..offset]);
         } else {
@@ -76,6 +82,13 @@ impl Remarks {
         Ok(())
     }
 
+    /// Counts the row as one that is read with NULL for what it lacks.
+    #[cold]
+    pub fn tolerate_row(&mut self, error: Error) {
+        self.first_tolerated.get_or_insert((Self::NO_COLUMN, error));
+        self.pending = true;
+    }
+
     /// Warns that the value loses something, once for each column and `topic`.
     #[cold]
     pub fn warn(&mut self, topic: &'static str, message: impl FnOnce() -> String) {
@@ -106,7 +119,7 @@ impl Remarks {
 enum Policy {
     Fail,
     Ignore,
-    DeadLetter(PathBuf),
+    DeadLetter(DeadLetters),
 }
 
 /// Rows that met the same fate.
@@ -137,12 +150,17 @@ impl BadRows {
     pub(super) fn new(options: &mut Options, format: &str) -> Checked<Self> {
         let ignore_key = format!("{format}.ignore-parse-errors");
         let policy = match (options.flag(&ignore_key)?, options.text("dead-letter.path")) {
-            (_, Some(path)) => Policy::DeadLetter(path.into()),
+            (_, Some(path)) => Policy::DeadLetter(DeadLetters::new(path.into())),
             (true, None) => Policy::Ignore,
             (false, None) => Policy::Fail,
         };
         let (skipped, patched) = Default::default();
         Ok(Self { policy, ignore_key, table: String::new(), columns: Vec::new(), skipped, patched })
+    }
+
+    /// The file that bad rows are sent to.
+    pub fn dead_letter_path(&self) -> Option<&Path> {
+        if let Policy::DeadLetter(letters) = &self.policy { Some(&letters.path) } else { None }
     }
 
     pub(super) fn of_table(self, table: &Table) -> Self {
@@ -155,15 +173,22 @@ impl BadRows {
     }
 
     /// Fails, skips the record, or sets it aside.
-    pub(super) fn refuse(&mut self, at: &Position, column: Option<usize>, error: &Error, _record: &[u8]) -> Result<()> {
+    pub(super) fn refuse(&mut self, at: &Position, column: Option<usize>, error: &Error, record: &[u8]) -> Result<()> {
         let column = column.map(|column| self.columns[column].as_str());
         if let Policy::Fail = self.policy {
             let key = &self.ignore_key;
             let skip = || format!("to go on past bad rows, set '{key}' = 'true' or 'dead-letter.path' = 'bad.json'");
             return Err(at.locate(column, error).with_help(error.help().map_or_else(skip, String::from)));
         }
+        if let Policy::DeadLetter(letters) = &mut self.policy {
+            letters.add(at, column, error.message(), record);
+        }
         self.skipped.add(|| at.locate(column, error));
         Ok(())
+    }
+
+    pub(super) fn flush(&mut self) -> Result<()> {
+        if let Policy::DeadLetter(letters) = &mut self.policy { letters.flush() } else { Ok(()) }
     }
 
     /// Counts the tolerated values of a row that was read, and passes its warnings on.
@@ -181,10 +206,12 @@ impl BadRows {
     /// Warns of the counts, and starts them again.
     pub(super) fn report(&mut self, environment: &Environment) {
         let fate = match &self.policy {
-            Policy::DeadLetter(path) => format!("bad, and sent to {}", path.display()),
+            Policy::DeadLetter(letters) => format!("bad, and sent to {}", letters.path.display()),
             _ => "bad, and skipped".into(),
         };
-        for (tally, fate) in [(&mut self.skipped, &*fate), (&mut self.patched, "read with NULL for a bad value")] {
+        for (tally, fate) in
+            [(&mut self.skipped, &*fate), (&mut self.patched, "read with NULL for a bad or missing value")]
+        {
             let Tally { rows, first: Some(first) } = std::mem::take(tally) else { continue };
             let (table, verb) = (quote_identifier(&self.table), if rows == 1 { "row was" } else { "rows were" });
             let help = first.help().map(|help| format!(" ({help})")).unwrap_or_default();

@@ -4,11 +4,16 @@
 //! the filter, NOT NULL, and what becomes of a bad row.
 
 mod bad_rows;
+pub mod charset;
+mod csv;
+mod dead_letters;
 mod debezium;
 mod json;
 pub mod notation;
 mod output;
 pub mod parse;
+mod raw;
+mod reader;
 
 use flinkc_core::error::quoted;
 use flinkc_core::types::quote_identifier;
@@ -17,6 +22,7 @@ use flinkc_core::{Error, Field, Result, RowKind, RowType};
 pub use bad_rows::{BadRows, Remarks};
 pub use flinkc_functions::print;
 pub use output::{Assembler, Filled, Origin, Output, Target, try_build};
+pub use reader::StreamReader;
 
 use crate::options::{Checked, Options, unknown_name};
 use crate::{Accepts, Place, TableError};
@@ -24,8 +30,10 @@ use crate::{Accepts, Place, TableError};
 /// Every format. Both constructors read all of the format's options, whose prefix is already applied, and refuse
 /// the column types that it cannot hold. They do no I/O, since checking a table calls them too.
 const FORMATS: &[Format] = &[
+    Format { name: "csv", decoder: Some(csv::decoder), encoder: csv::encoder, accepts: Accepts::Inserts },
     Format { name: "debezium-json", decoder: None, encoder: debezium::encoder, accepts: Accepts::Retractions },
     Format { name: "json", decoder: Some(json::decoder), encoder: json::encoder, accepts: Accepts::Inserts },
+    Format { name: "raw", decoder: Some(raw::decoder), encoder: raw::encoder, accepts: Accepts::Inserts },
 ];
 
 /// Flink's formats that are still missing.
@@ -45,7 +53,8 @@ type Constructor<T> = fn(&mut Options, &RowType) -> Checked<Box<T>>;
 
 /// An entry of [`FORMATS`].
 pub struct Format {
-    name: &'static str,
+    /// What the option `format` calls it.
+    pub name: &'static str,
     decoder: Option<Constructor<dyn Decoder>>,
     encoder: Constructor<dyn Encoder>,
     /// The changes that it can write.
@@ -88,9 +97,14 @@ pub trait Encoder: Send {
         b""
     }
 
-    /// What follows each record in a file.
-    fn terminator(&self) -> &[u8] {
-        b"\n"
+    /// Whether the records are text in UTF-8, which the connector may convert.
+    fn is_text(&self) -> bool {
+        true
+    }
+
+    /// What the user should know about the records so far, if anything.
+    fn take_warning(&mut self) -> Option<String> {
+        None
     }
 }
 

@@ -70,14 +70,23 @@ impl Notation {
                 None => None,
             },
             Kind::Date => self.date(text).map(|date| Fixed::new(date.days())),
-            Kind::Time(_) => time(text).map(Fixed::new),
+            Kind::Time(precision) => {
+                time(text).map(|time| Fixed::new(cut(time, precision.min(3), (kind, text), remarks).time().millis()))
+            }
             Kind::Timestamp(precision) | Kind::TimestampLtz(precision) => {
                 let timestamp = self.timestamp(text, matches!(kind, Kind::TimestampLtz(_)));
-                timestamp.map(|timestamp| Fixed::timestamp(kind, timestamp.truncate(precision)))
+                timestamp.map(|timestamp| Fixed::timestamp(kind, cut(timestamp, precision, (kind, text), remarks)))
             }
             _ => self.number(text, parse::integer).and_then(|value| fit_integer(kind, value)),
         };
         value.map(Some).ok_or_else(|| self.explain(kind, text))
+    }
+
+    /// Like [`Notation::parse`], but a value that would lose something is an error.
+    pub fn parse_exactly(&self, kind: &Kind, text: &[u8]) -> Result<Option<Fixed>> {
+        let mut remarks = Remarks::new(false);
+        let value = self.parse(kind, text, &mut remarks)?;
+        if remarks.is_pending() { Err(self.explain(kind, text)) } else { Ok(value) }
     }
 
     /// Calls `read` on the number as SQL writes it.
@@ -174,6 +183,9 @@ impl Notation {
     }
 
     fn time_advice(&self, kind: &Kind, text: &[u8]) -> Option<String> {
+        if !matches!(kind, Kind::Date | Kind::Time(_)) && !kind.is_timestamp() {
+            return None;
+        }
         if let Kind::Time(_) = kind {
             return Some("a time looks like 13:14:15".into());
         }
@@ -237,10 +249,19 @@ fn decimal(text: &[u8], precision: u8, scale: u8) -> Option<(Option<Decimal>, bo
     Some((value, may_round && as_text(text)?.parse::<Decimal>().ok() != value))
 }
 
-/// Milliseconds since midnight.
-fn time(text: &[u8]) -> Option<i32> {
+/// Drops the digits of a fraction that the type does not have.
+fn cut(value: Timestamp, precision: u8, (kind, text): (&Kind, &[u8]), remarks: &mut Remarks) -> Timestamp {
+    let cut = value.truncate(precision);
+    if cut != value {
+        remarks.warn("fraction", || format!("{} has more digits than {kind} keeps", quoted(text)));
+    }
+    cut
+}
+
+/// A time of day, on the first day of 1970.
+fn time(text: &[u8]) -> Option<Timestamp> {
     let (time, nanosecond, []) = parse::leading_time(text)? else { return None };
-    Some(time.millis() + (nanosecond / 1_000_000) as i32)
+    Some(Date::default().at(time).with_nanosecond(nanosecond))
 }
 
 /// The numbers of `31/12/2024` or `2024.12.31`, whether the four-digit year is the first, and the rest.

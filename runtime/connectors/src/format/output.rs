@@ -86,10 +86,7 @@ impl Projection {
         for target in &self.targets {
             remarks.column = target.column;
             let filled = if target.field == Target::CONSTANT {
-                let constant = constants[target.column].as_deref();
-                constant
-                    .inspect(|_| row.set_field(target.slot, constant))
-                    .map_or(Ok(Filled::Null), |_| Ok(Filled::Value))
+                Ok(fill_constant(row, target.slot, constants[target.column].as_deref()))
             } else {
                 read(target, row, remarks)
             };
@@ -103,6 +100,14 @@ impl Projection {
         }
         Ok(())
     }
+}
+
+fn fill_constant(row: &mut RowWriter<'_>, slot: Slot, constant: Option<&[u8]>) -> Filled {
+    if constant.is_none() {
+        return Filled::Null;
+    }
+    row.set_field(slot, constant);
+    Filled::Value
 }
 
 #[cold]
@@ -156,6 +161,32 @@ impl Assembler {
     /// The decoder is done with these bytes.
     pub fn advance(&mut self, bytes: &[u8]) {
         self.position.consume(bytes);
+    }
+
+    /// Whether the filter rules out the whole input, by the columns that come from the connector.
+    pub fn excludes_input(&mut self) -> bool {
+        let Some((projection, predicate)) = &self.filter else { return false };
+        if projection.targets.iter().any(|target| target.field != Target::CONSTANT) {
+            return false;
+        }
+        self.filter_row.clear();
+        let mut row = RowWriter::new(&mut self.filter_row, projection.fixed_size);
+        projection
+            .targets
+            .iter()
+            .for_each(|target| row.set_field(target.slot, self.constants[target.column].as_deref()));
+        // An error is left for the first row to meet, if there is one.
+        predicate.holds(&self.context, &self.filter_row) == Ok(false)
+    }
+
+    /// What messages call the current input.
+    pub fn input_name(&self) -> &str {
+        &self.position.input
+    }
+
+    /// Writes out the bad rows that were set aside.
+    pub fn flush(&mut self) -> Result<()> {
+        self.bad_rows.flush()
     }
 
     /// Names the current line in an error.
@@ -245,6 +276,13 @@ impl Output<'_> {
         self.refuse(record, None, misencoded.as_ref().unwrap_or(error))
     }
 
+    /// The number of the line at `offset`, from 1.
+    #[cold]
+    pub fn line(&mut self, offset: usize) -> u64 {
+        self.assembler.position.seek(self.bytes, offset);
+        self.assembler.position.line
+    }
+
     /// Names the line at `offset` in an error that no option skips.
     #[cold]
     pub fn locate(&mut self, offset: usize, error: &Error) -> Error {
@@ -265,7 +303,10 @@ impl Output<'_> {
         let bytes = &self.bytes[record.clone()];
         let at = str::from_utf8(bytes).err()?.valid_up_to();
         let around = &bytes[at.saturating_sub(20)..bytes.len().min(at + 20)];
-        let error = Error::new(format!("the text {} is not UTF-8: it has the byte {:#04x}", quoted(around), bytes[at]));
+        let error = Error::new(format!(
+            "the text {} is not UTF-8, nor valid in an encoding that the table names",
+            quoted(around)
+        ));
         Some(error.with_help("name the file's encoding, as in 'encoding' = 'windows-1252'"))
     }
 

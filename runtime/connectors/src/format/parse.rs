@@ -1,5 +1,6 @@
 //! Integers, dates and times in their standard notation. Each function reads all of the text, or gives `None`.
 
+use flinkc_core::types::calendar::MILLIS_PER_DAY;
 use flinkc_core::types::{Date, Time, Timestamp};
 
 const ZEROS: u64 = u64::from_le_bytes(*b"00000000");
@@ -112,6 +113,9 @@ pub fn leading_time(text: &[u8]) -> Option<(Time, u32, &[u8])> {
 pub fn time_on(date: Date, text: &[u8]) -> Option<(Timestamp, &[u8])> {
     let (time, nanosecond, rest) = match text {
         [] => (Time::default(), 0, text),
+        [b' ' | b'T' | b't', time @ ..] if let Some(rest) = time.strip_prefix(b"24:00:00") => {
+            return Some((date.at(Time::default()).plus_millis(MILLIS_PER_DAY), rest));
+        }
         [b' ' | b'T' | b't', time @ ..] => leading_time(time)?,
         _ => return None,
     };

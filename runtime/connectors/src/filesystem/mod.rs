@@ -1,0 +1,179 @@
+//! The `filesystem` connector: a file, a folder of files, a named pipe or standard input.
+
+mod compression;
+mod listing;
+mod partition;
+mod parts;
+mod sink;
+mod source;
+mod stream;
+#[cfg(test)]
+mod tests;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use encoding_rs::Encoding;
+use flinkc_core::error::quoted;
+use flinkc_core::{DataType, Error, Field, Kind, RowType};
+use regex_automata::meta::Regex;
+
+use crate::format::{Format, charset};
+use crate::options::{Checked, Options};
+use crate::{Accepts, Connector, Insert, Place, SinkPlan, SourcePlan, SourceTraits, Table, TableError};
+use partition::Partitioning;
+
+pub const CONNECTOR: Connector =
+    Connector { name: "filesystem", metadata: METADATA, source: Some(plan_source), sink: Some(plan_sink) };
+
+const METADATA: &[(&str, DataType)] = &[
+    ("file.path", Kind::STRING.not_null()),
+    ("file.name", Kind::STRING.not_null()),
+    ("file.size", Kind::BigInt.not_null()),
+    ("file.modification-time", Kind::TimestampLtz(3).not_null()),
+];
+
+const ENGINE_OPTIONS: &[&str] = &[
+    "auto-compaction",
+    "compaction.file-size",
+    "compaction.parallelism",
+    "partition.time-extractor.class",
+    "partition.time-extractor.kind",
+    "partition.time-extractor.timestamp-formatter",
+    "partition.time-extractor.timestamp-pattern",
+    "scan.parallelism",
+    "sink.parallelism",
+    "sink.partition-commit.delay",
+    "sink.partition-commit.trigger",
+    "sink.partition-commit.watermark-time-zone",
+    "sink.rolling-policy.check-interval",
+    "sink.shuffle-by-partition.enable",
+    "source.report-statistics",
+];
+
+/// The connector's options, for reading and writing alike, and what follows from the table's columns.
+struct Settings {
+    path: PathBuf,
+    format: Option<&'static Format>,
+    /// The columns that the files hold, by position in the table.
+    stored: Vec<usize>,
+    stored_type: RowType,
+    partitioning: Partitioning,
+    encoding: Option<&'static Encoding>,
+    path_pattern: Option<Regex>,
+    monitor_interval: Option<Duration>,
+    file_size: u64,
+    rollover_interval: Option<Duration>,
+    inactivity_interval: Option<Duration>,
+    success_file: Option<String>,
+}
+
+impl Settings {
+    fn new(table: &Table, options: &mut Options) -> Checked<Self> {
+        options.ignore(ENGINE_OPTIONS);
+        let is_stored =
+            |&column: &usize| table.columns[column].metadata.is_none() && !table.partition_keys.contains(&column);
+        let stored: Vec<_> = (0..table.columns.len()).filter(is_stored).collect();
+        if stored.is_empty() {
+            let error = Error::new("the table has no column for its files to hold");
+            return Err(TableError {
+                place: Place::Table,
+                error: error.with_help("add one that is neither metadata nor a partition key"),
+            });
+        }
+        let field = |&column: &usize| Field::new(&table.columns[column].name, table.columns[column].ty.clone());
+        let path = path(options)?;
+        let format = Format::chosen(options)?;
+        let is_raw = format.is_some_and(|format| format.name == "raw");
+        let raw_charset = if is_raw { charset::option(options, "raw.charset")? } else { None };
+        let monitor_interval = options.duration("source.monitor-interval")?;
+        if monitor_interval == Some(Duration::ZERO) {
+            let error = Error::new("'source.monitor-interval' must be longer than 0");
+            return Err(
+                options.invalid("source.monitor-interval", error.with_help("leave it out to read the files once"))
+            );
+        }
+        let whole_path =
+            |pattern: &str| Regex::new(pattern).ok().and_then(|_| Regex::new(&format!("^(?:{pattern})$")).ok());
+        Ok(Self {
+            path,
+            format,
+            stored_type: RowType::new(stored.iter().map(field).collect()),
+            stored,
+            partitioning: Partitioning::new(table, options)?,
+            encoding: charset::option(options, "encoding")?.or(raw_charset),
+            path_pattern: options.parsed("source.path.regex-pattern", "a regular expression", whole_path)?,
+            monitor_interval,
+            file_size: options.size("sink.rolling-policy.file-size")?.unwrap_or(128 << 20),
+            rollover_interval: options.duration("sink.rolling-policy.rollover-interval")?,
+            inactivity_interval: options.duration("sink.rolling-policy.inactivity-interval")?,
+            success_file: success_file(options)?,
+        })
+    }
+}
+
+fn path(options: &mut Options) -> Checked<PathBuf> {
+    let Some(path) = options.required("path", "orders.csv")? else { return Ok(PathBuf::new()) };
+    let local =
+        ["file://localhost", "file://", "file:"].iter().find_map(|scheme| path.strip_prefix(scheme)).unwrap_or(&path);
+    let error = match local.split_once("://") {
+        _ if local.is_empty() => {
+            Error::new("the path is empty").with_help("name a file or folder, or '-' for standard input")
+        }
+        Some((scheme, _)) if scheme.bytes().all(|byte| byte.is_ascii_alphanumeric()) => {
+            Error::new(format!("the file system {} is not supported yet", quoted(scheme))).with_help("use a local path")
+        }
+        _ => return Ok(local.into()),
+    };
+    Err(options.invalid("path", error))
+}
+
+fn success_file(options: &mut Options) -> Checked<Option<String>> {
+    let is_hidden_name = |name: &str| {
+        (listing::is_hidden(name) && Path::new(name).file_name() == Some(name.as_ref())).then(|| name.to_owned())
+    };
+    let name = options.parsed(
+        "sink.partition-commit.success-file.name",
+        "a file name that starts with _ or .",
+        is_hidden_name,
+    )?;
+    let wanted = options.choice("sink.partition-commit.policy.kind", &[("success-file", ())])?;
+    Ok(wanted.map(|()| name.unwrap_or_else(|| "_SUCCESS".into())))
+}
+
+fn plan_source<'t>(table: &'t Table, options: &mut Options) -> Checked<SourcePlan<'t>> {
+    let settings = Settings::new(table, options)?;
+    let decoder = settings.format.map(|format| format.decoder(options, &settings.stored_type)).transpose()?;
+    let traits =
+        SourceTraits { bounded: !options.is_set("source.monitor-interval"), updating: false, takes_filter: true };
+    Ok(SourcePlan {
+        traits,
+        open: Box::new(move |scan, environment| {
+            let decoder = decoder.expect("a running job knows its format");
+            Ok(Box::new(source::FileSource::open(table, settings, decoder, scan, environment)?))
+        }),
+    })
+}
+
+fn plan_sink<'t>(table: &'t Table, insert: &'t Insert, options: &mut Options) -> Checked<SinkPlan<'t>> {
+    if let Some(column) = table.columns.iter().find(|column| column.metadata.is_some()) {
+        let error =
+            Error::new("the metadata of a file cannot be written").with_help("declare the column as METADATA VIRTUAL");
+        return Err(TableError { place: Place::Column(column.name.clone()), error });
+    }
+    let settings = Settings::new(table, options)?;
+    let encoder = settings.format.map(|format| format.encoder(options, &settings.stored_type)).transpose()?;
+    Ok(SinkPlan {
+        accepts: settings.format.map_or(Accepts::Inserts, |format| format.accepts),
+        open: Box::new(move |environment| {
+            let encoder = encoder.expect("a running job knows its format");
+            sink::open(table, insert, settings, encoder, environment)
+        }),
+    })
+}
+
+/// Makes the error for a failure to `action` the file at `path`.
+fn cannot<'a>(action: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Error + 'a {
+    move |cause| Error::new(format!("cannot {action} {}: {cause}", path.display()))
+}

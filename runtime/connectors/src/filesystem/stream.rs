@@ -1,0 +1,116 @@
+//! Opens a file or a pipe as a stream of the bytes that a format reads.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver, SyncSender, TryRecvError};
+use std::sync::{Mutex, PoisonError};
+use std::thread;
+
+use encoding_rs::{Encoding, UTF_8};
+
+use super::compression;
+use crate::format::charset::{self, ToUtf8};
+
+pub type Stream = Box<dyn Read + Send>;
+
+/// The path that stands for standard input, whichever way the table spells it.
+pub const STANDARD_INPUT: &str = "/dev/stdin";
+
+/// What a format expects of a stream.
+#[derive(Clone, Copy)]
+pub struct Content {
+    pub is_text: bool,
+    pub encoding: Option<&'static Encoding>,
+}
+
+/// Opens a file, unpacked and, if it is text, as UTF-8.
+pub fn open_file(path: &Path, content: Content) -> io::Result<Stream> {
+    let raw: Stream = if path == STANDARD_INPUT { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    let (head, packed) = peek(raw)?;
+    let unpacked = compression::unpack(packed, &head, path, content.is_text)?;
+    if !content.is_text {
+        return Ok(unpacked);
+    }
+    let (head, mut text) = peek(unpacked)?;
+    let (encoding, mark_length) = charset::detect(&head, content.encoding)?;
+    text.read_exact(&mut [0; 3][..mark_length])?;
+    Ok(if encoding == UTF_8 { text } else { Box::new(ToUtf8::new(BufReader::new(text), encoding)) })
+}
+
+/// The first four bytes, and the whole stream. It stops at a line end, after which a pipe may be silent for long.
+fn peek(mut stream: Stream) -> io::Result<(Vec<u8>, Stream)> {
+    let mut head = Vec::new();
+    while head.len() < 4 && !head.contains(&b'\n') {
+        if stream.by_ref().take(1).read_to_end(&mut head)? == 0 {
+            // A terminal reports its end only once.
+            stream = Box::new(io::empty());
+            break;
+        }
+    }
+    Ok((head.clone(), Box::new(Cursor::new(head).chain(stream))))
+}
+
+/// The pipes that have a reader. A second one would get only some of the bytes.
+static TAKEN: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+
+/// A pipe, read by a thread of its own so that the job never waits for it.
+pub struct Pipe {
+    path: PathBuf,
+    /// An empty chunk is the end.
+    chunks: Receiver<io::Result<Vec<u8>>>,
+    chunk: Cursor<Vec<u8>>,
+}
+
+impl Pipe {
+    const CHUNK_BYTES: usize = 64 << 10;
+    const CHUNKS_AHEAD: usize = 64;
+
+    pub fn open(path: &Path, content: Content) -> io::Result<Self> {
+        if !TAKEN.lock().unwrap_or_else(PoisonError::into_inner).insert(path.into()) {
+            return Err(io::Error::other(
+                "a pipe can be read only once, but the script reads it twice; save it to a file",
+            ));
+        }
+        let (sender, chunks) = mpsc::sync_channel(Self::CHUNKS_AHEAD);
+        let (pipe, path) = (Self { path: path.into(), chunks, chunk: Cursor::default() }, path.to_owned());
+        // A failure to send means that the job has ended.
+        let read = move || Self::forward(&path, content, &sender).map_err(|cause| sender.send(Err(cause)).is_ok());
+        thread::Builder::new().name("flinkc-pipe".into()).spawn(read)?;
+        Ok(pipe)
+    }
+
+    fn forward(path: &Path, content: Content, sender: &SyncSender<io::Result<Vec<u8>>>) -> io::Result<()> {
+        let (mut stream, mut buffer) = (open_file(path, content)?, vec![0; Self::CHUNK_BYTES]);
+        loop {
+            match stream.read(&mut buffer) {
+                Ok(count) if sender.send(Ok(buffer[..count].to_vec())).is_err() || count == 0 => return Ok(()),
+                Err(cause) if cause.kind() != ErrorKind::Interrupted => return Err(cause),
+                _ => {}
+            }
+        }
+    }
+}
+
+impl Read for Pipe {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.chunk.fill_buf()?.is_empty() {
+            self.chunk = match self.chunks.try_recv() {
+                Ok(chunk) => Cursor::new(chunk?),
+                Err(TryRecvError::Empty) => return Err(ErrorKind::WouldBlock.into()),
+                Err(TryRecvError::Disconnected) => return Err(io::Error::other("its reader stopped")),
+            };
+        }
+        self.chunk.read(buffer)
+    }
+}
+
+impl Drop for Pipe {
+    fn drop(&mut self) {
+        // A named pipe can have another writer later, but standard input is used up.
+        if self.path != Path::new(STANDARD_INPUT) {
+            TAKEN.lock().unwrap_or_else(PoisonError::into_inner).remove(&self.path);
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Recognizes a header, and matches a table's columns with it.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use flinkc_core::error::{nearest, quoted};
+use flinkc_core::types::quote_identifier;
+use flinkc_core::{Error, Result, RowType};
+
+use super::decode::Reader;
+use crate::format::Output;
+
+/// Where an input has the table's columns.
+pub struct Columns {
+    names: Vec<String>,
+    /// For each column, the position of its field in a record.
+    pub positions: Vec<usize>,
+    /// The number of fields in a record.
+    pub width: usize,
+    pub has_header: bool,
+}
+
+impl Columns {
+    pub fn new(fields: &RowType) -> Self {
+        let names = fields.fields().iter().map(|field| field.name.clone()).collect();
+        let mut columns = Self { names, positions: Vec::new(), width: 0, has_header: false };
+        columns.match_by_position();
+        columns
+    }
+
+    pub fn match_by_position(&mut self) {
+        (self.positions, self.width, self.has_header) = ((0..self.names.len()).collect(), self.names.len(), false);
+    }
+
+    /// For each column, the cells that name it: those with its very name, or else with a name like it.
+    fn find(&self, cells: &[String]) -> Vec<Vec<usize>> {
+        let mut alike = HashMap::<_, Vec<_>>::new();
+        cells.iter().enumerate().for_each(|(position, cell)| alike.entry(fold(cell)).or_default().push(position));
+        let cells_of = |name: &String| {
+            let alike = alike.get(&fold(name)).cloned().unwrap_or_default();
+            let exact: Vec<_> = alike.iter().copied().filter(|&position| cells[position].trim() == name).collect();
+            if exact.is_empty() { alike } else { exact }
+        };
+        self.names.iter().map(cells_of).collect()
+    }
+}
+
+/// A name without case, spaces or the marks that stand for spaces, so that `Unit Price` names `unit_price`.
+fn fold(name: &str) -> String {
+    let is_gap = |c: char| c.is_whitespace() || matches!(c, '_' | '-');
+    let folded: String = name.chars().filter(|&c| !is_gap(c)).flat_map(char::to_lowercase).collect();
+    if folded.is_empty() { name.into() } else { folded }
+}
+
+impl Reader {
+    /// Looks at one of the first records, and returns whether it is a header and so no row.
+    pub(super) fn take_header(&mut self, bytes: &[u8], record: &Range<usize>, output: &mut Output<'_>) -> Result<bool> {
+        let (is_first, names) = (self.records == 1, &self.columns.names);
+        if self.dialect.header == Some(false) || !is_first && (self.columns.has_header || names.len() == 1) {
+            return Ok(false);
+        }
+        let mut scratch = Vec::new();
+        let text = |span: &super::split::Span| {
+            String::from_utf8_lossy(span.text(&self.dialect, bytes, &mut scratch)).into_owned()
+        };
+        let cells: Vec<String> = self.fields.iter().map(text).collect();
+        let found = self.columns.find(&cells);
+        let missing = found.iter().position(Vec::is_empty);
+        let forced = is_first && self.dialect.header == Some(true);
+        let in_place = found.iter().enumerate().all(|(column, cells)| cells.is_empty() || cells.contains(&column));
+        match missing {
+            None if !is_first => {
+                let skip = self.dialect.setting("skip-lines", output.line(record.start) - 1);
+                let error = Error::new("this row is the header, but other rows come before it");
+                output.reject(record.clone(), &error.with_help(format!("skip the title with {skip}")))?;
+                return Ok(true);
+            }
+            None => {
+                if let Some(column) = found.iter().position(|cells| cells.len() > 1) {
+                    let error =
+                        Error::new(format!("the header names the column {} twice", quote_identifier(&names[column])));
+                    return Err(output.locate(record.start, &error.with_help(self.by_position_help())));
+                }
+                self.columns.positions = found.iter().map(|cells| cells[0]).collect();
+                // A delimiter at the end of the header need not be at the end of every row.
+                let last = cells.iter().rposition(|cell| !cell.trim().is_empty()).unwrap_or(0);
+                self.columns.width =
+                    cells.len() - usize::from(last + 2 == cells.len() && !self.columns.positions.contains(&(last + 1)));
+            }
+            Some(_) if forced && in_place && cells.len() == names.len() => {}
+            Some(column) if forced => {
+                let error = Error::new(format!("the header has no column {}", quote_identifier(&names[column])));
+                let help = match (self.delimiter_help(&bytes[record.clone()]), nearest(&names[column], &cells)) {
+                    (Some(help), _) => help,
+                    (None, Some(near)) => format!("it has {}; give the column that name", quoted(near)),
+                    (None, None) => self.by_position_help(),
+                };
+                return Err(output.locate(record.start, &error.with_help(help)));
+            }
+            Some(column) => {
+                if is_first && 2 * found.iter().filter(|cells| !cells.is_empty()).count() >= names.len() {
+                    let (name, force) = (quote_identifier(&names[column]), self.dialect.setting("header", true));
+                    let message = format!("this looks like a header, but lacks the column {name} and is read as a row");
+                    output.warn(record.start, "header", || format!("{message}; if it is one, set {force}"));
+                }
+                return Ok(false);
+            }
+        }
+        self.columns.has_header = true;
+        Ok(true)
+    }
+
+    fn by_position_help(&self) -> String {
+        let (off, skip) =
+            (self.dialect.setting("header", false), self.dialect.setting("skip-lines", self.dialect.skip_lines + 1));
+        format!("to skip this line and read the columns by position, set {off} and {skip}")
+    }
+}

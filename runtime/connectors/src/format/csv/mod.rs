@@ -1,0 +1,168 @@
+//! The `csv` format.
+//!
+//! Reading has three steps: [`scan`] finds the bytes that may matter with vector instructions, [`split`] walks them
+//! to find a record's fields, and [`decode`] reads the fields that the job uses.
+
+mod decode;
+mod diagnose;
+mod encode;
+mod field;
+mod header;
+mod scan;
+mod split;
+#[cfg(test)]
+mod tests;
+
+use flinkc_core::{Error, Kind, RowType};
+
+use super::notation::Notation;
+use super::{Decoder, Encoder, unsupported_column};
+use crate::options::{Checked, Options};
+
+pub fn decoder(options: &mut Options, fields: &RowType) -> Checked<Box<dyn Decoder>> {
+    Ok(Box::new(decode::CsvDecoder::new(Dialect::new(options, fields)?, fields)))
+}
+
+pub fn encoder(options: &mut Options, fields: &RowType) -> Checked<Box<dyn Encoder>> {
+    Ok(Box::new(encode::CsvEncoder::new(Dialect::new(options, fields)?, fields)))
+}
+
+/// A character with a meaning, as UTF-8. An empty one never occurs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Symbol {
+    utf8: [u8; 4],
+    len: usize,
+}
+
+impl Symbol {
+    /// Its first byte is one that a scan looks for anyway.
+    const NONE: Self = Self { utf8: [b'\n'; 4], len: 0 };
+
+    fn new(character: char) -> Self {
+        let mut utf8 = [0; 4];
+        let len = character.encode_utf8(&mut utf8).len();
+        Self { utf8, len }
+    }
+
+    /// One character, or Java's escape for one such as `\t` or `\u0001`.
+    fn parse(text: &str) -> Option<Self> {
+        let code = |digits, radix| char::from_u32(u32::from_str_radix(digits, radix).ok()?);
+        let character = match text.strip_prefix('\\') {
+            None | Some("") => text.parse().ok()?,
+            Some("t") => '\t',
+            Some("b") => '\u{8}',
+            Some("f") => '\u{c}',
+            Some(same @ ("\\" | "'" | "\"")) => same.parse().ok()?,
+            Some(rest) => rest.strip_prefix('u').map_or_else(|| code(rest, 8), |hex| code(hex, 16))?,
+        };
+        (!matches!(character, '\n' | '\r')).then(|| Self::new(character))
+    }
+
+    fn bytes(&self) -> &[u8] {
+        &self.utf8[..self.len]
+    }
+
+    fn character(&self) -> Option<char> {
+        str::from_utf8(self.bytes()).ok()?.chars().next()
+    }
+
+    #[inline(always)]
+    fn is_at(&self, text: &[u8], at: usize) -> bool {
+        text.get(at) == Some(&self.utf8[0]) && (self.len == 1 || self.len > 1 && text[at..].starts_with(self.bytes()))
+    }
+}
+
+/// The format's options.
+#[derive(Clone, Debug)]
+struct Dialect {
+    delimiter: Symbol,
+    quote: Symbol,
+    escape: Symbol,
+    element_delimiter: String,
+    null_literal: Option<String>,
+    /// `None` looks at the first row.
+    header: Option<bool>,
+    skip_lines: u64,
+    allow_comments: bool,
+    trim_spaces: bool,
+    empty_is_null: bool,
+    allow_trailing_delimiter: bool,
+    allow_extra_fields: bool,
+    /// `None` fails unless errors are ignored.
+    fail_on_missing_fields: Option<bool>,
+    scientific_decimals: bool,
+    notation: Notation,
+    /// What the names of these options start with.
+    prefix: String,
+}
+
+impl Dialect {
+    fn new(options: &mut Options, fields: &RowType) -> Checked<Self> {
+        check_types(fields)?;
+        let [delimiter, quote, escape] = symbols(options)?;
+        let not_empty = |text: &str| (!text.is_empty()).then(|| text.to_owned());
+        let element_delimiter = options.parsed("array-element-delimiter", "at least one character", not_empty)?;
+        Ok(Self {
+            delimiter,
+            quote,
+            escape,
+            element_delimiter: element_delimiter.unwrap_or_else(|| ";".into()),
+            null_literal: options.text("null-literal"),
+            header: options
+                .choice("header", &[("true", Some(true)), ("false", Some(false)), ("auto", None)])?
+                .flatten(),
+            skip_lines: options
+                .number("skip-lines", "a number of lines up to a million", |lines| *lines <= 1_000_000)?
+                .unwrap_or(0),
+            allow_comments: options.flag("allow-comments")?,
+            trim_spaces: options.flag("trim-spaces")?,
+            empty_is_null: options.flag("empty-string-as-null")?,
+            allow_trailing_delimiter: options.boolean("allow-trailing-comma")?.unwrap_or(true),
+            allow_extra_fields: options.flag("ignore-trailing-unmappable")?,
+            fail_on_missing_fields: options.boolean("fail-on-missing-columns")?,
+            scientific_decimals: options.boolean("write-bigdecimal-in-scientific-notation")?.unwrap_or(true),
+            notation: Notation::new(options)?,
+            prefix: options.full_key(""),
+        })
+    }
+
+    /// An option with a value, as a message suggests it.
+    fn setting(&self, key: &str, value: impl std::fmt::Display) -> String {
+        format!("'{}{key}' = '{value}'", self.prefix)
+    }
+}
+
+/// The delimiter, the quote and the escape.
+fn symbols(options: &mut Options) -> Checked<[Symbol; 3]> {
+    const KEYS: [&str; 3] = ["field-delimiter", "quote-character", "escape-character"];
+    let unquoted = options.flag("disable-quote-character")?;
+    if unquoted && options.is_set(KEYS[1]) {
+        let error = Error::new("a quote character is set, but quoting is disabled");
+        return Err(options.invalid(KEYS[1], error.with_help("remove one of the two options")));
+    }
+    let mut symbols = [Symbol::new(','), if unquoted { Symbol::NONE } else { Symbol::new('"') }, Symbol::NONE];
+    for (symbol, key) in symbols.iter_mut().zip(KEYS) {
+        let default = if options.is_deferred(key) { Symbol::NONE } else { *symbol };
+        *symbol = options.parsed(key, "one character that ends no line", Symbol::parse)?.unwrap_or(default);
+    }
+    let [delimiter, quote, escape] = symbols;
+    if delimiter != Symbol::NONE && (delimiter == quote || delimiter == escape) {
+        let error = Error::new("the field delimiter is also the quote or escape character");
+        let key = KEYS.into_iter().find(|key| options.is_set(key)).unwrap_or(KEYS[0]);
+        return Err(options.invalid(key, error.with_help("give each a character of its own")));
+    }
+    // A quote already escapes a quote.
+    Ok([delimiter, quote, if escape == quote { Symbol::NONE } else { escape }])
+}
+
+fn check_types(fields: &RowType) -> Checked<()> {
+    let is_too_deep = |kind: &Kind| {
+        matches!(kind, Kind::Map(..) | Kind::Multiset(_)) || kind.children().iter().any(|child| child.kind.is_nested())
+    };
+    match fields.fields().iter().find(|field| is_too_deep(&field.ty.kind)) {
+        Some(field) => {
+            Err(unsupported_column("csv", field, "it holds no MAP and one level of ARRAY or ROW; use 'json'"))
+        }
+        None => Ok(()),
+    }
+}
