@@ -7,6 +7,7 @@ use sqlparser::ast as sql;
 use sqlparser::dialect::{Dialect, Precedence};
 use sqlparser::keywords::{Keyword, RESERVED_FOR_COLUMN_ALIAS};
 use sqlparser::parser::{Parser, ParserError};
+use sqlparser::tokenizer::Token;
 
 use super::reader::Reader;
 use super::tokens::{Tokens, is_keyword, too_deep};
@@ -115,6 +116,10 @@ impl Dialect for Flink {
     }
 
     fn get_next_precedence(&self, parser: &Parser) -> Option<Result<u8, ParserError>> {
-        is_keyword(&parser.peek_token_ref().token, "OVERLAPS").then(|| Ok(self.prec_value(Precedence::Between)))
+        match &parser.peek_token_ref().token {
+            // It ends the key in `JSON_OBJECT(key: value)`.
+            Token::Colon => Some(Ok(self.prec_unknown())),
+            token => is_keyword(token, "OVERLAPS").then(|| Ok(self.prec_value(Precedence::Between))),
+        }
     }
 }

@@ -7,6 +7,7 @@
 mod dialect;
 mod expr;
 mod interval;
+mod json;
 mod literal;
 mod query;
 mod reader;

@@ -47,6 +47,12 @@ impl Reader<'_, '_> {
             ("OVERLAY", Token::LParen) => |reader| reader.separated(0, &["PLACING", "FROM", "FOR"]),
             ("POSITION", Token::LParen) => |reader| reader.separated(reader.comparison_precedence(), &["IN", "FROM"]),
             ("TRIM", Token::LParen) => Self::trim_arguments,
+            ("JSON_EXISTS", Token::LParen) => Self::json_exists_arguments,
+            ("JSON_VALUE", Token::LParen) => Self::json_value_arguments,
+            ("JSON_QUERY", Token::LParen) => Self::json_query_arguments,
+            ("JSON_OBJECT", Token::LParen) => Self::json_object_arguments,
+            ("JSON_ARRAY", Token::LParen) => Self::json_array_arguments,
+            ("JSON_STRING", Token::LParen) => return self.json_string().map(Some),
             (word, _) if RESERVED.contains(&word) => {
                 return Err(self
                     .expected("an expression")
@@ -66,7 +72,7 @@ impl Reader<'_, '_> {
         let forms =
             ["OVERLAPS", "BETWEEN SYMMETRIC", "NOT BETWEEN SYMMETRIC", "BETWEEN ASYMMETRIC", "NOT BETWEEN ASYMMETRIC"];
         let operator = self.here();
-        let Some(form) = self.eat_any(&forms) else { return Ok(None) };
+        let Some(form) = self.eat_any(&forms) else { return self.is_json(left) };
         let (left, right) = (self.dialect.expr(left, operator)?, self.expr_above(self.comparison_precedence())?);
         let start = left.span;
         if form == "OVERLAPS" {

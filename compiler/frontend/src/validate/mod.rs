@@ -4,6 +4,7 @@ mod aggregate;
 mod expr;
 mod from;
 mod function;
+mod json;
 mod scope;
 mod select;
 pub mod table;

@@ -8,6 +8,7 @@ use flinkc_plan::{Diagnostic, Expr, Plan, Relation, Result, Span};
 
 use super::aggregate::Grouping;
 use super::expr::Binder;
+use super::json::nest_constructed;
 use super::scope::Scope;
 use super::{Validator, deduplicate, unnamed};
 use crate::ast::{self, ExprKind, Select, SelectItem};
@@ -42,7 +43,8 @@ impl Validator<'_> {
             }
         }
         let names = unique(items.iter().map(|item| item.name.as_str()));
-        let plan = plan.project(names.into_iter().zip(items.into_iter().map(|item| item.expr)));
+        let plan =
+            plan.project(names.into_iter().zip(items.into_iter().map(|item| nest_constructed(&item.expr, &plan))));
         Ok(select.distinct.map_or(plan.clone(), |span| deduplicate(&plan, span)))
     }
 

@@ -1,5 +1,6 @@
 //! Functions that look inside JSON text. The compiler turns their clauses into arguments.
 
+use flinkc_core::error::quoted;
 use flinkc_core::value::write_array;
 use flinkc_core::{Context, DataType, Error, Kind, Result};
 use flinkc_declare::function;
@@ -17,14 +18,15 @@ use crate::declaration::{Argument, Site};
     example = "'[1, 2]' IS JSON" => "TRUE",
     example = "'[1, 2]' IS JSON OBJECT" => "FALSE"
 )]
-fn is_json(text: Option<&[u8]>, kind: &[u8]) -> bool {
-    let is_of_kind = |json: Json<'_>| match kind {
-        b"SCALAR" => json.is_scalar(),
-        b"ARRAY" => json.shape() == Shape::Array,
-        b"OBJECT" => json.shape() == Shape::Object,
-        _ => true,
+fn is_json(text: Option<&[u8]>, kind: &[u8]) -> Result<bool> {
+    let is_of_kind: fn(Json<'_>) -> bool = match kind {
+        b"VALUE" => |_| true,
+        b"SCALAR" => |json| json.is_scalar(),
+        b"ARRAY" => |json| json.shape() == Shape::Array,
+        b"OBJECT" => |json| json.shape() == Shape::Object,
+        _ => return Err(Error::new(format!("{} is not VALUE, SCALAR, ARRAY or OBJECT", quoted(kind)))),
     };
-    text.is_some_and(|text| with_parser(|parser| parser.parse(text).is_ok_and(is_of_kind)))
+    Ok(text.is_some_and(|text| with_parser(|parser| parser.parse(text).is_ok_and(is_of_kind))))
 }
 
 /// Whether `path` finds a value other than `null`. Without `lax` before the path, finding none is an error.
