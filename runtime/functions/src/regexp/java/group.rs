@@ -19,19 +19,17 @@ impl Translator {
             self.capturing(name)?
         } else if self.flags()? == ':' {
             "(?:"
-        } else if self.input.repetition()?.is_some() {
-            return Err(Refusal::Malformed("a quantifier follows flags"));
+        } else if ['*', '+', '?'].into_iter().any(|c| self.input.eat(c)) {
+            return Err(Refusal::Malformed("a *, + or ? follows flags"));
         } else {
             return Ok(Width::Zero);
         };
         self.out.push_str(opening);
-        let start = self.out.len();
-        self.alternatives()?;
+        let width = self.alternatives()?;
         self.input.expect(UNCLOSED)?;
         self.input.flags = outer_flags;
-        let is_empty = self.out.len() == start;
         self.out.push(')');
-        Ok(if is_empty || opening.ends_with(['=', '!']) { Width::Zero } else { Width::Some })
+        Ok(if opening.ends_with(['=', '!']) { Width::Zero } else { width })
     }
 
     fn eat_all(&mut self, text: &str) -> bool {

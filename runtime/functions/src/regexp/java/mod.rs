@@ -98,12 +98,15 @@ pub fn translate(source: &str, anchors: Anchors) -> Parsed<Translation> {
         depth: 0,
     };
     translator.alternatives()?;
-    let Translator { mut input, out, needs, groups, highest_reference, .. } = translator;
-    match input.next() {
-        Some(_) => Err(Refusal::Malformed("a ) closes no group")),
-        None if highest_reference > groups.len() => Err(Refusal::Malformed("a backreference names no group")),
-        None => Ok(Translation { pattern: out, groups: groups.len(), needs }),
+    let Translator { mut input, mut out, needs, groups, highest_reference, .. } = translator;
+    if input.next().is_some() {
+        return Err(Refusal::Malformed("a ) closes no group"));
     }
+    // A reference to a missing group just fails to match, as one to a group that took no part does.
+    if highest_reference > groups.len() {
+        out.extend(["|", class::NOTHING, &"()".repeat(highest_reference - groups.len())]);
+    }
+    Ok(Translation { pattern: out, groups: groups.len(), needs })
 }
 
 struct Translator {
@@ -118,7 +121,7 @@ struct Translator {
 }
 
 /// Whether an atom takes characters. The engines refuse to repeat one that does not.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Width {
     Zero,
     Some,
@@ -126,7 +129,8 @@ enum Width {
 
 impl Translator {
     /// Translates up to the next `)` or the end.
-    fn alternatives(&mut self) -> Parsed {
+    fn alternatives(&mut self) -> Parsed<Width> {
+        let mut widest = Width::Zero;
         while !matches!(self.input.peek(), None | Some(Symbol::Bare(')'))) {
             if self.input.eat('|') {
                 self.out.push('|');
@@ -134,9 +138,10 @@ impl Translator {
                 let start = self.out.len();
                 let width = self.atom()?;
                 self.quantifier(start, width)?;
+                widest = widest.max(width);
             }
         }
-        Ok(())
+        Ok(widest)
     }
 
     fn atom(&mut self) -> Parsed<Width> {
