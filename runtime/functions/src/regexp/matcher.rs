@@ -6,7 +6,9 @@ use std::sync::OnceLock;
 use flinkc_core::error::quoted;
 use flinkc_core::{Error, Result};
 use regex_automata::{Anchored, Input, meta};
+use smallvec::{SmallVec, smallvec};
 
+use super::greedy::{Greedy, Undecided};
 use super::java::{self, Anchors, Needs, Refusal};
 use super::landmark::Landmark;
 
@@ -134,13 +136,14 @@ fn backtracker(source: &str) -> Result<fancy_regex::Regex, Refusal> {
 struct Automaton {
     regex: meta::Regex,
     landmark: Option<Landmark>,
+    greedy: Option<Greedy>,
 }
 
 impl Automaton {
     fn new(pattern: &str) -> Result<Self, Refusal> {
         let hir = regex_automata::util::syntax::parse(pattern).map_err(Refusal::beyond_engine)?;
         let regex = meta::Regex::builder().build_from_hir(&hir).map_err(|_| Refusal::TooLarge)?;
-        Ok(Self { regex, landmark: Landmark::of(&hir) })
+        Ok(Self { regex, landmark: Landmark::of(&hir), greedy: Greedy::of(&hir) })
     }
 
     /// The offsets at which a match is most likely to start. None starts before them, and `None` means none at all.
@@ -156,24 +159,29 @@ impl Automaton {
     #[inline]
     fn find(&self, text: &str, from: usize, group: usize) -> Option<Found> {
         let starts = self.likely_starts(text, from)?;
-        if group > 0 {
-            return self.capture(text, starts, group);
-        }
-        let whole = self.regex.search(&Input::new(text).range(starts.start..))?.range();
-        Some(Found { group: Some(whole.clone()), whole })
+        let mut likely = starts.clone().filter(|&start| text.is_char_boundary(start));
+        likely.find_map(|start| self.match_at(text, start, group)).or_else(|| self.search(text, starts.end, group))
     }
 
-    fn capture(&self, text: &str, starts: Range<usize>, group: usize) -> Option<Found> {
-        let (mut few, mut many) = ([None; 16], Vec::new());
-        let slots = few.get_mut(..2 * group + 2).unwrap_or_else(|| {
-            many.resize(2 * group + 2, None);
-            &mut many
-        });
-        // From a known start most patterns capture in one pass. A search takes three: to the end, back, and on again.
-        let anchored = starts.clone().filter(|&start| text.is_char_boundary(start));
-        let anchored = anchored.map(|start| Input::new(text).range(start..).anchored(Anchored::Yes));
-        let mut attempts = anchored.chain([Input::new(text).range(starts.end..)]);
-        attempts.find_map(|input| self.regex.search_slots(&input, slots))?;
+    /// The first match from the offset `from` on. Captures are slow, so they are left until its start is known.
+    fn search(&self, text: &str, from: usize, group: usize) -> Option<Found> {
+        let whole = self.regex.search(&Input::new(text).range(from..))?.range();
+        if group == 0 {
+            Some(Found { group: Some(whole.clone()), whole })
+        } else {
+            self.match_at(text, whole.start, group)
+        }
+    }
+
+    #[inline]
+    fn match_at(&self, text: &str, start: usize, group: usize) -> Option<Found> {
+        let shortcut = self.greedy.as_ref().map_or(Err(Undecided), |greedy| greedy.match_at(text, start, group));
+        shortcut.unwrap_or_else(|Undecided| self.capture_at(text, start, group))
+    }
+
+    fn capture_at(&self, text: &str, start: usize, group: usize) -> Option<Found> {
+        let mut slots: SmallVec<[_; 16]> = smallvec![None; 2 * group + 2];
+        self.regex.search_slots(&Input::new(text).range(start..).anchored(Anchored::Yes), &mut slots)?;
         let span = |group: usize| Some(slots[2 * group]?.get()..slots[2 * group + 1]?.get());
         Some(Found { whole: span(0)?, group: span(group) })
     }

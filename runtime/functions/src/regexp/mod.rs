@@ -1,7 +1,9 @@
 //! Regular expressions, with Java's syntax and meaning.
 //!
 //! `java` rewrites a pattern for Rust's engines, `matcher` chooses between them, and `pattern` keeps what is compiled.
+//! `landmark` and `greedy` spare the engines most rows of a typical query.
 
+mod greedy;
 mod java;
 mod landmark;
 mod matcher;

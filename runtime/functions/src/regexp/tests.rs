@@ -71,12 +71,12 @@ fn malformed_patterns_give_null_and_one_warning() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig::with_cases(500))]
+    #![proptest_config(ProptestConfig::with_cases(1000))]
 
-    /// A lookahead that always holds sends the same pattern past the landmark and the automaton.
+    /// A lookahead that always holds sends the same pattern past the shortcuts and the automaton.
     #[test]
     fn both_engines_find_the_same(
-        pattern in r"(\(\?m\))?(\^|\(\^\|a\)|[aé.][?*]?){0,2}\((ab|é|b\+|\[\^a\])\)(\$|[ab]\??){0,2}",
+        pattern in r"(\(\?m\))?(\^|\(\^\|a\)|[aé.][?*]?){0,2}\((ab|é|b\+|\[\^a\]\*|a\|ab|a\*a\|b)\)(\$|[ab]\??){0,2}",
         text in "[abé\n]{0,8}",
     ) {
         let captures = |pattern: &str| {

@@ -14,13 +14,20 @@ use super::{chars, types};
 )]
 #[inline]
 fn replace<'a>(cx: &'a Context, text: &'a [u8], needle: &Needle, replacement: &[u8]) -> Result<&'a [u8]> {
-    if needle.bytes().is_empty() {
-        return interleave(cx, b"", cx.decode(text).split("").skip(1).map(str::as_bytes), replacement);
-    }
-    let mut pieces = needle.split(text);
-    match pieces.next() {
-        Some(first) if first.len() < text.len() => interleave(cx, first, pieces, replacement),
-        _ => Ok(text),
+    let Some(first) = needle.find(text) else { return Ok(text) };
+    match (needle.bytes(), replacement) {
+        ([], _) => interleave(cx, b"", cx.decode(text).split("").skip(1).map(str::as_bytes), replacement),
+        // A single byte may be frequent, and these two ways have no branch that its places could mislead.
+        (&[old], &[new]) => Ok(cx.slice(text.iter().map(|&byte| if byte == old { new } else { byte }))),
+        (&[old], []) => {
+            let (copy, mut kept) = (cx.bytes(text), first);
+            for &byte in &text[first + 1..] {
+                copy[kept] = byte;
+                kept += usize::from(byte != old);
+            }
+            Ok(&copy[..kept])
+        }
+        (old, _) => interleave(cx, &text[..first], needle.split(&text[first + old.len()..]), replacement),
     }
 }
 

@@ -24,7 +24,10 @@ impl Needle {
     /// The offset of its first place in `text`.
     #[inline]
     pub fn find(&self, text: &[u8]) -> Option<usize> {
-        self.0.find(text)
+        match *self.bytes() {
+            [byte] => find_byte(byte, text),
+            _ => self.0.find(text),
+        }
     }
 
     /// The stretches of `text` between its places, of which there is at least one. It must not be empty.
@@ -37,5 +40,37 @@ impl Needle {
             rest = found.map(|at| &text[at + self.bytes().len()..]);
             Some(&text[..found.unwrap_or(text.len())])
         })
+    }
+}
+
+/// Like `memchr`, but looks at the first two words inline: a separator is mostly so near that the call would cost more.
+#[inline]
+fn find_byte(byte: u8, text: &[u8]) -> Option<usize> {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let mut skipped = 0;
+    for word in text.as_chunks().0.iter().take(2) {
+        let differences = u64::from_le_bytes(*word) ^ (ONES * u64::from(byte));
+        // The lowest flag marks the first zero byte; a borrow can falsify only those above it.
+        let zeros = differences.wrapping_sub(ONES) & !differences & (ONES << 7);
+        if zeros != 0 {
+            return Some(skipped + zeros.trailing_zeros() as usize / 8);
+        }
+        skipped += word.len();
+    }
+    memchr::memchr(byte, &text[skipped..]).map(|at| skipped + at)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn splitting_agrees_with_the_standard_library(text in "[./0a-hé]{0,60}", needle in "[/é]\\.?") {
+            let pieces: Vec<_> = Needle::prepare(&needle).unwrap().split(text.as_bytes()).collect();
+            prop_assert_eq!(pieces, text.split(&needle).map(str::as_bytes).collect::<Vec<_>>());
+        }
     }
 }
