@@ -82,13 +82,17 @@ proptest! {
 
     #[test]
     fn mutated_paths_and_documents_never_panic(
-        path in r#"(lax )?\$(\.\.?[albkq*é]|\[-?[0-9:,]{1,4}\]|\['a'(,'\\?l')?\]|\[\?\(!?@(\.[kqt])? ?([=!<>]=?|in) ?[1'$]{1,2}\)\]|\.(length|sum|keys|last)\(\)|\PC){0,5}"#,
+        steps in prop::collection::vec(prop_oneof![
+            r"\.\.?[albkq*é]|\[-?[0-9:,]{1,4}\]|\['a'(,'\\?l')?\]|\.(length|sum|keys|last)\(\)|\PC",
+            r"\[\?\(!?@(\.[kqt])? ?([=!<>][=~]?|in) ?[1'$/]{1,2}\)\]",
+        ], 0..5),
+        mode in "(lax )?",
         at in 0..DOCUMENT.len(),
         patch in prop::collection::vec(prop_oneof![any::<u8>(), prop::sample::select(&b"\\\"e-0,[]{}"[..])], 0..3),
     ) {
         let mut document = DOCUMENT.as_bytes().to_vec();
         document.splice(at..at, patch);
-        let result = find(&Path::prepare(&path).unwrap(), &context(), &document);
+        let result = find(&Path::prepare(&format!("{mode}${}", steps.concat())).unwrap(), &context(), &document);
         prop_assert!(result == "empty" || result == "error" || Parser::default().parse(result.as_bytes()).is_ok());
     }
 }

@@ -1,36 +1,34 @@
-use std::sync::{Arc, Mutex};
-
-use flinkc_core::types::Zone;
-use flinkc_core::value::BytesAs;
-use flinkc_core::{Batch, Environment, Field, Value};
+use flinkc_core::Batch;
 use flinkc_functions::json::MAX_DEPTH;
 use proptest::prelude::*;
 
 use super::*;
 use crate::format::{Assembler, Format, Input, Origin};
-use crate::{Column, Scan, Table};
+use crate::testing::{Pairs, World, assert_has, full_scan, row_type, shown, table};
 
-const IGNORE: &[(&str, &str)] = &[("json.ignore-parse-errors", "true")];
+type Columns<'a> = &'a [(&'a str, Kind)];
 
-fn fields(kinds: impl IntoIterator<Item = (&'static str, Kind)>) -> Vec<Field> {
-    kinds.into_iter().map(|(name, kind)| Field::new(name, kind.nullable())).collect()
+const IGNORE: Pairs<'_> = &[("json.ignore-parse-errors", "true")];
+
+fn id_and_name() -> [(&'static str, Kind); 2] {
+    [("id", Kind::Int), ("name", Kind::STRING)]
 }
 
-fn id_and_name() -> Vec<Field> {
-    fields([("id", Kind::Int), ("name", Kind::STRING)])
-}
-
-fn every_kind() -> Vec<Field> {
-    fields([
+fn every_kind() -> [(&'static str, Kind); 8] {
+    [
         ("b", Kind::Boolean),
         ("m", Kind::Decimal(6, 2)),
         ("d", Kind::Double),
         ("s", Kind::STRING),
         ("y", Kind::BYTES),
         ("t", Kind::TimestampLtz(6)),
-        ("a", Kind::array(Kind::row(id_and_name()).nullable())),
+        ("a", array_of_rows(&id_and_name())),
         ("k", Kind::map(Kind::Int.nullable(), Kind::Date.nullable())),
-    ])
+    ]
+}
+
+fn array_of_rows(fields: Columns<'_>) -> Kind {
+    Kind::array(Kind::Row(row_type(&table(fields, &[])).into()).nullable())
 }
 
 const EVERY_KIND: &str = concat!(
@@ -38,51 +36,54 @@ const EVERY_KIND: &str = concat!(
     r#""a":[{"id":-1,"name":null},null],"k":{"7":"1969-12-31"}}"#
 );
 
-fn format(name: &str, given: &[(&str, &str)]) -> (&'static Format, Options) {
-    let given: Vec<_> =
-        [("format", name)].iter().chain(given).map(|&(key, value)| (key.into(), value.into())).collect();
-    let mut options = Options::new(&given, None).unwrap();
+fn format(name: &str, given: Pairs<'_>) -> (&'static Format, Options) {
+    let mut options = Options::for_checking(&table(&[], &[&[("format", name)], given].concat())).unwrap();
     (Format::chosen(&mut options).unwrap().unwrap(), options)
 }
 
 /// The rows and the warnings, when the input arrives `step` bytes at a time.
-fn decode(fields: &[Field], options: &[(&str, &str)], bytes: &[u8], step: usize) -> Result<(Vec<Vec<u8>>, String)> {
-    let column = |field: &Field| Column { name: field.name.clone(), ty: field.ty.clone(), metadata: None };
-    let columns = fields.iter().map(column).collect();
-    let table = Table { name: "t".into(), columns, partition_keys: vec![], primary_key: vec![], options: vec![] };
-    let (format, mut options) = format("json", options);
-    let (mut decoder, bad_rows) = format.decoder(&mut options, &RowType::new(fields.into())).map_err(|it| it.error)?;
-    let (warnings, mut environment) = (Arc::new(Mutex::new(String::new())), Environment::new(Some("UTC"))?);
-    let shared = warnings.clone();
-    environment.warnings = Arc::new(move |text| shared.lock().unwrap().extend([text, "\n"]));
-    let origins: Vec<_> = (0..fields.len()).map(Origin::Field).collect();
-    let scan = Scan { columns: (0..fields.len()).collect(), filter: None };
-    let mut assembler = Assembler::new(&table, &origins, scan, bad_rows, &environment);
+fn decode(columns: Columns<'_>, options: Pairs<'_>, bytes: &[u8], step: usize) -> Result<(Batch, String)> {
+    let (world, table, (format, mut options)) = (World::new(), table(columns, &[]), format("json", options));
+    let (mut decoder, bad_rows) = format.decoder(&mut options, &row_type(&table)).map_err(|it| it.error)?;
+    let origins: Vec<_> = (0..columns.len()).map(Origin::Field).collect();
+    let mut assembler = Assembler::new(&table, &origins, full_scan(&table), bad_rows, &world.environment);
     assembler.restart("f.json");
-    let (mut start, mut end, mut rows) = (0, 0usize, Vec::new());
+    let (mut start, mut end, mut batch) = (0, 0usize, Batch::default());
     while start < bytes.len() {
         end = end.saturating_add(step).min(bytes.len());
-        let (input, mut batch) = (Input { bytes: &bytes[start..end], is_last: end == bytes.len() }, Batch::default());
+        let input = Input { bytes: &bytes[start..end], is_last: end == bytes.len() };
         let used = decoder.decode(input, &mut assembler.output(input.bytes, false, &mut batch))?;
         assert!(used > 0 || !input.is_last);
         assembler.advance(&input.bytes[..used]);
-        rows.extend(batch.iter().map(|(_, row)| row.to_vec()));
         start += used;
     }
     assembler.report();
-    Ok((rows, warnings.lock().unwrap().clone()))
+    Ok((batch, world.warnings()))
 }
 
 /// The rows as text and the warnings, which must not depend on how the input arrives.
-fn read(fields: &[Field], options: &[(&str, &str)], text: &str) -> Result<(String, String)> {
-    let whole = decode(fields, options, text.as_bytes(), usize::MAX);
-    assert_eq!(whole, decode(fields, options, text.as_bytes(), 1));
-    let ((rows, warnings), ty) = (whole?, Kind::row(fields.into()).not_null());
-    Ok((rows.iter().map(|row| Value::new(&ty, row).display(&Zone::UTC, BytesAs::Hex).to_string()).collect(), warnings))
+fn read(columns: Columns<'_>, options: Pairs<'_>, text: impl AsRef<[u8]>) -> Result<(String, String)> {
+    let [whole, in_pieces] = [usize::MAX, 1].map(|step| {
+        let (batch, warnings) = decode(columns, options, text.as_ref(), step)?;
+        Ok((shown(&table(columns, &[]), &batch).concat(), warnings))
+    });
+    assert_eq!(whole, in_pieces);
+    whole
 }
 
-fn failure(fields: &[Field], text: &str) -> String {
-    read(fields, &[], text).unwrap_err().message().into()
+fn failure(columns: Columns<'_>, text: &str) -> String {
+    read(columns, &[], text).unwrap_err().message().into()
+}
+
+#[test]
+fn a_long_top_level_array_streams_from_a_file_in_utf_16() {
+    let (world, records) = (World::new(), (0..30_000).map(|id| format!(r#"{{"id":{id},"name":"é"}}"#)));
+    let text = format!("\u{feff}[{}]", records.collect::<Vec<_>>().join(","));
+    let table = world.table("a.json", &id_and_name(), &[("format", "json")]);
+    world.save("a.json", text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    assert_eq!(world.read(&table).unwrap(), (0..30_000).map(|id| format!("({id}, é)")).collect::<String>());
+    world.save("a.json", text.trim_end_matches(']'));
+    assert_has(&world.read(&table).unwrap_err(), &["a.json", "ends inside a JSON array"]);
 }
 
 #[test]
@@ -138,7 +139,7 @@ fn an_answer_that_loses_data_comes_with_one_warning() {
         (r#"{"ID":7}"#, "(NULL, NULL)", "column `id`: the key 'id' is missing and is read as NULL; to read 'ID'"),
         (r#"{"id":7.0,"ID":8} // new"#, "(7, NULL)", "line 1: '// new' follows the record"),
     ] {
-        let (rows, warnings) = read(&id_and_name(), &[], &format!("{record}\n{record}\n")).unwrap();
+        let (rows, warnings) = read(&id_and_name(), &[], format!("{record}\n{record}\n")).unwrap();
         assert_eq!(rows, row.repeat(2));
         assert!(warnings.contains(warning) && warnings.lines().count() == 1, "{warnings}");
     }
@@ -156,41 +157,41 @@ fn a_missing_key_fails_on_request() {
 #[test]
 fn nesting_has_a_limit() {
     let nested = |depth: usize| format!("{}1{}", "{\"name\":".repeat(depth), "}".repeat(depth));
-    assert_eq!(read(&id_and_name(), &[], &nested(MAX_DEPTH)).unwrap().0, format!("(NULL, {})", nested(MAX_DEPTH - 1)));
+    assert_eq!(read(&id_and_name(), &[], nested(MAX_DEPTH)).unwrap().0, format!("(NULL, {})", nested(MAX_DEPTH - 1)));
     let error = decode(&id_and_name(), &[], nested(100_000).as_bytes(), usize::MAX).unwrap_err();
     assert!(error.message().contains("nested deeper than the limit of 1000"));
 }
 
 #[test]
 fn a_short_record_cannot_grow_past_the_row_limit() {
-    let wide =
-        Kind::row((0..1000).map(|index| Field::new(format!("f{index}"), Kind::Decimal(38, 0).nullable())).collect());
+    let names: Vec<_> = (0..1000).map(|index| format!("f{index}")).collect();
+    let wide: Vec<_> = names.iter().map(|name| (name.as_str(), Kind::Decimal(38, 0))).collect();
     let text = format!("{{\"a\":[{}{{}}]}}", "{},".repeat(1_000_000));
-    let error = decode(&fields([("a", Kind::array(wide.nullable()))]), &[], text.as_bytes(), usize::MAX).unwrap_err();
+    let error = decode(&[("a", array_of_rows(&wide))], &[], text.as_bytes(), usize::MAX).unwrap_err();
     assert!(error.message().contains("over the limit"));
 }
 
-fn written(name: &str, options: &[(&str, &str)], fields: Vec<Field>, kind: RowKind, row: &[u8]) -> Result<String> {
+fn written(name: &str, options: Pairs<'_>, columns: Columns<'_>, kind: RowKind, row: &[u8]) -> Result<String> {
     let ((format, mut options), mut out) = (format(name, options), Vec::new());
-    format.encoder(&mut options, &RowType::new(fields)).unwrap().encode(kind, row, &mut out)?;
+    format.encoder(&mut options, &row_type(&table(columns, &[]))).unwrap().encode(kind, row, &mut out)?;
     Ok(String::from_utf8(out).unwrap())
 }
 
 #[test]
 fn what_flink_writes_is_written_back_unchanged() {
     let (rows, _) = decode(&every_kind(), &[], EVERY_KIND.as_bytes(), 1).unwrap();
-    assert_eq!(written("json", &[], every_kind(), RowKind::Insert, &rows[0]).unwrap(), EVERY_KIND);
+    assert_eq!(written("json", &[], &every_kind(), RowKind::Insert, rows.row(0)).unwrap(), EVERY_KIND);
 }
 
 #[test]
 fn a_null_map_key_follows_its_option() {
     let (key, value, mut map, mut row) = (Kind::STRING.nullable(), Kind::STRING.nullable(), Vec::new(), Vec::new());
     flinkc_core::value::write_map(&mut map, &key, &value, &[(None, Some("x")), (Some("a"), None)]);
-    let fields = fields([("m", Kind::map(key, value))]);
-    flinkc_core::value::write_row(&mut row, &RowType::new(fields.clone()), [Some(map)]);
+    let columns = [("m", Kind::map(key, value))];
+    flinkc_core::value::write_row(&mut row, &row_type(&table(&columns, &[])), [Some(map)]);
     let write = |mode| {
         let options = [("json.map-null-key.mode", mode), ("json.map-null-key.literal", "none")];
-        written("json", &options, fields.clone(), RowKind::Insert, &row)
+        written("json", &options, &columns, RowKind::Insert, &row)
     };
     assert_eq!(write("DROP").unwrap(), r#"{"m":{"a":null}}"#);
     assert_eq!(write("LITERAL").unwrap(), r#"{"m":{"none":"x","a":null}}"#);
@@ -200,29 +201,40 @@ fn a_null_map_key_follows_its_option() {
 #[test]
 fn debezium_wraps_each_change() {
     let (rows, _) = decode(&id_and_name(), &[], br#"{"id":1}"#, 1).unwrap();
-    let write = |options, kind| written("debezium-json", options, id_and_name(), kind, &rows[0]).unwrap();
+    let write = |options, kind| written("debezium-json", options, &id_and_name(), kind, rows.row(0)).unwrap();
     assert_eq!(write(&[], RowKind::UpdateAfter), r#"{"before":null,"after":{"id":1,"name":null},"op":"c"}"#);
     assert_eq!(write(&[], RowKind::UpdateBefore), r#"{"before":{"id":1,"name":null},"after":null,"op":"d"}"#);
     let sparse = &[("debezium-json.encode.ignore-null-fields", "true")];
     assert_eq!(write(sparse, RowKind::Delete), r#"{"before":{"id":1},"op":"d"}"#);
 }
 
+fn stray_byte() -> impl Strategy<Value = Option<u8>> {
+    prop::option::weighted(0.1, any::<u8>())
+}
+
 proptest! {
     #[test]
     fn mutated_json_never_panics_and_reads_the_same_in_pieces(
         edits in prop::collection::vec(
-            (any::<prop::sample::Index>(), 0..4usize, "[\\[\\]{}\",:\\\\\n ue.0-9-]{0,3}", prop::option::weighted(0.1, any::<u8>())),
+            (any::<prop::sample::Index>(), 0..4usize, r#"[\[\]{}",:\\\n ue.0-9-]{0,3}"#, stray_byte()),
             1..6,
         ),
-        step in 1..40usize,
         ignores: bool,
     ) {
-        let mut bytes = format!("{EVERY_KIND}\n[\n  {}\n]\n{{\"s\":{EVERY_KIND}}}", EVERY_KIND.replace(",", ",\n   ")).into_bytes();
+        let pretty = EVERY_KIND.replace(",", ",
+   ");
+        let mut bytes = format!("{EVERY_KIND}
+[
+  {pretty}
+]
+{{\"s\":{EVERY_KIND}}}").into_bytes();
         for (at, removed, text, byte) in edits {
             let at = at.index(bytes.len() - removed);
             bytes.splice(at..at + removed, text.bytes().chain(byte));
         }
         let options = if ignores { IGNORE } else { &[] };
-        prop_assert_eq!(decode(&every_kind(), options, &bytes, step), decode(&every_kind(), options, &bytes, usize::MAX));
+        if let Err(error) = read(&every_kind(), options, bytes) {
+            prop_assert!(!ignores && error.message().starts_with("f.json, line "), "{error}");
+        }
     }
 }
