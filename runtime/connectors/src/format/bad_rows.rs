@@ -6,50 +6,9 @@ use flinkc_core::types::quote_identifier;
 use flinkc_core::{DataType, Environment, Error, Result};
 
 use super::dead_letters::DeadLetters;
+use super::position::Position;
 use crate::Table;
 use crate::options::{Checked, Options};
-
-/// The line that a reader has reached. Lines are counted in bulk, so that good rows pay nothing for it.
-pub struct Position {
-    pub input: String,
-    pub line: u64,
-    /// What ends a line, once the input has shown it.
-    line_end: Option<u8>,
-    /// How many of the unconsumed bytes `line` already covers.
-    counted: usize,
-}
-
-impl Position {
-    pub fn start_of(input: &str) -> Self {
-        Self { input: input.into(), line: 1, line_end: None, counted: 0 }
-    }
-
-    /// Moves to `offset` in the unconsumed `bytes`.
-    pub fn seek(&mut self, bytes: &[u8], offset: usize) {
-        let has = |byte, bytes| memchr::memchr(byte, bytes).map(|_| byte);
-        // A carriage return at the very end may be half of a line end.
-        self.line_end = self.line_end.or_else(|| has(b'\n', bytes).or_else(|| has(b'\r', bytes.split_last()?.1)));
-        let lines = |bytes| memchr::memchr_iter(self.line_end.unwrap_or(b'\n'), bytes).count() as u64;
-        if offset >= self.counted {
-            self.line += lines(&bytes[self.counted..offset]);
-        } else {
-            self.line -= lines(&bytes[offset..self.counted.min(bytes.len())]);
-        }
-        self.counted = offset;
-    }
-
-    /// Moves past `bytes`, where later offsets start.
-    pub fn consume(&mut self, bytes: &[u8]) {
-        self.seek(bytes, bytes.len());
-        self.counted = 0;
-    }
-
-    pub fn locate(&self, column: Option<&str>, error: &Error) -> Error {
-        let column = column.map(|name| format!(", column {}", quote_identifier(name))).unwrap_or_default();
-        let located = Error::new(format!("{}, line {}{column}: {}", self.input, self.line, error.message()));
-        error.help().into_iter().fold(located, Error::with_help)
-    }
-}
 
 /// What a decoder has to say about the values of the row that it is reading.
 pub struct Remarks {

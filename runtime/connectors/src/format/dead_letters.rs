@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use flinkc_core::{Error, Result};
 use flinkc_functions::json::write_string;
 
-use super::bad_rows::Position;
+use super::position::Position;
 use super::print;
 
 pub struct DeadLetters {

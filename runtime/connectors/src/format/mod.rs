@@ -12,6 +12,7 @@ mod json;
 pub mod notation;
 mod output;
 pub mod parse;
+mod position;
 mod raw;
 mod reader;
 

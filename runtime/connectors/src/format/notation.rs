@@ -100,8 +100,10 @@ impl Notation {
         let (whole, fraction) = text.split_once(point).map_or((text, None), |(whole, rest)| (whole, Some(rest)));
         let mut groups = whole.split(self.thousands_separator.as_deref().unwrap_or("\0"));
         let mut plain = groups.next()?.to_owned();
+        let first_digits = plain.trim_start_matches(['-', '+']);
+        let may_group = (1..=3).contains(&first_digits.len()) && !first_digits.starts_with('0');
         for group in groups {
-            (group.len() == 3).then(|| plain.push_str(group))?;
+            (may_group && group.len() == 3).then(|| plain.push_str(group))?;
         }
         if plain.contains('.') {
             return None;

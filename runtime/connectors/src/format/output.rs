@@ -7,7 +7,8 @@ use flinkc_core::error::quoted;
 use flinkc_core::row::{Layout, RowWriter, Slot};
 use flinkc_core::{Batch, Context, DataType, Environment, Error, Result, RowKind};
 
-use super::bad_rows::{BadRows, Position, Remarks};
+use super::bad_rows::{BadRows, Remarks};
+use super::position::Position;
 use crate::{Scan, Table};
 
 /// Where the values of a table's column come from.

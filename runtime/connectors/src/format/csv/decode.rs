@@ -5,9 +5,10 @@ use std::ops::Range;
 use flinkc_core::{Result, RowKind, RowType};
 
 use super::Dialect;
+use super::field::Scratch;
 use super::header::Columns;
 use super::scan::Scanner;
-use super::split::{Flaw, Span, is_blank, split};
+use super::split::{Flaw, Span, is_blank, split, split_plain};
 use crate::format::{Decoder, Filled, Input, Output};
 
 /// How many records at the start of an input may be a title or a header.
@@ -28,7 +29,7 @@ pub struct Reader {
     pub fields: Vec<Span>,
     /// The records of this input so far, up to [`OPENING_RECORDS`].
     pub records: u8,
-    scratch: Vec<u8>,
+    scratch: Scratch,
 }
 
 impl CsvDecoder {
@@ -41,7 +42,7 @@ impl CsvDecoder {
                 columns: Columns::new(fields),
                 fields: Vec::new(),
                 records: 0,
-                scratch: Vec::new(),
+                scratch: Scratch::default(),
             },
             lines_to_skip: skip_lines,
             after_carriage_return: false,
@@ -74,7 +75,11 @@ impl Decoder for CsvDecoder {
                 marks.skip_to(end + 1);
                 end
             } else {
-                let found = split(&reader.dialect, (bytes, is_last), &mut marks, start, &mut reader.fields);
+                let Reader { dialect, fields, .. } = reader;
+                let found = match split_plain(dialect.delimiter, bytes, &mut marks, start, fields) {
+                    Some(end) => Some((end, None)),
+                    None => split(dialect, (bytes, is_last), &mut marks, start, fields),
+                };
                 let Some((end, flaw)) = found else { break };
                 reader.read(bytes, start..end, flaw, output)?;
                 end

@@ -56,12 +56,10 @@ impl CsvEncoder {
         if !needed {
             return;
         } else if !is_quoted && escape == Symbol::NONE {
-            if !std::mem::replace(&mut self.has_warned, true) {
-                let fix = self.dialect.setting("escape-character", '\\');
-                self.warning =
-                    Some(format!("{} will not read back as one field; allow quotes or set {fix}", quoted(field)));
-            }
-            return;
+            return self.warn(|dialect| {
+                let fix = dialect.setting("escape-character", '\\');
+                format!("{} will not read back as one field; allow quotes or set {fix}", quoted(field))
+            });
         }
         self.scratch.clear();
         self.scratch.extend_from_slice(field);
@@ -83,6 +81,12 @@ impl CsvEncoder {
         out.extend_from_slice(quote.bytes());
     }
 
+    fn warn(&mut self, message: impl FnOnce(&Dialect) -> String) {
+        if !std::mem::replace(&mut self.has_warned, true) {
+            self.warning = Some(message(&self.dialect));
+        }
+    }
+
     fn needs_quotes(&self, field: &[u8]) -> bool {
         let escape = self.dialect.escape.character().unwrap_or('\\');
         let is_unsafe = |c: char| c <= self.last_unsafe || c == escape || c == '#' && self.dialect.allow_comments;
@@ -100,9 +104,22 @@ impl Encoder for CsvEncoder {
             out.extend_from_slice(if index > 0 { self.dialect.delimiter.bytes() } else { b"" });
             let (start, value) = (out.len(), Row::new(&self.ty, row).get(index));
             self.dialect.write_value(out, value);
-            if let Some(Value { ty, .. }) = value {
-                self.protect(out, start, !ty.kind.is_numeric() && ty.kind != Kind::Boolean);
+            let Some(value) = value else { continue };
+            let is_text = !value.ty.kind.is_numeric() && value.ty.kind != Kind::Boolean;
+            let parts = match &value.ty.kind {
+                Kind::Array(_) => value.array().len(),
+                Kind::Row(row) => row.fields().len(),
+                _ => 0,
+            };
+            if parts > 0 && self.dialect.elements(&out[start..]).count() > parts {
+                self.warn(|Dialect { prefix, .. }| {
+                    format!(
+                        "{} will not read back as {parts} parts; set '{prefix}array-element-delimiter'",
+                        quoted(&out[start..])
+                    )
+                });
             }
+            self.protect(out, start, is_text);
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use flinkc_core::error::quoted;
 use flinkc_core::row::{RowWriter, Slot};
-use flinkc_core::types::Time;
+use flinkc_core::types::{Date, Time};
 use flinkc_core::value::begin_array;
 use flinkc_core::{DataType, Error, Kind, Result, RowType};
 use memchr::memmem;
@@ -12,17 +12,25 @@ use super::split::Span;
 use crate::format::notation::decode_base64;
 use crate::format::{Filled, Remarks, Target, parse, try_build};
 
+/// What reading keeps from one field to the next.
+#[derive(Default)]
+pub struct Scratch {
+    text: Vec<u8>,
+    /// Timestamps come in runs of the same day.
+    last_date: Option<([u8; 10], Date)>,
+}
+
 impl Dialect {
     /// Reads the usual spellings of the usual types in line, and leaves the rest to [`Dialect::read_column`].
     #[inline(always)]
     pub(super) fn read_field(
         &self,
-        (bytes, span, scratch): (&[u8], Span, &mut Vec<u8>),
+        (bytes, span, scratch): (&[u8], Span, &mut Scratch),
         target: &Target,
         row: &mut RowWriter<'_>,
         remarks: &mut Remarks,
     ) -> Result<Filled> {
-        let (text, offset) = (span.text(self, bytes, scratch), target.slot.offset);
+        let (text, offset) = (span.text(self, bytes, &mut scratch.text), target.slot.offset);
         let integer = || {
             let negative = text.first() == Some(&b'-');
             let window = bytes[..span.end as usize].last_chunk()?;
@@ -38,7 +46,7 @@ impl Dialect {
             _ if span.escaped => None,
             Kind::BigInt => integer().map(|value| row.set(offset, value)),
             Kind::Int => integer().and_then(|value| i32::try_from(value).ok()).map(|value| row.set(offset, value)),
-            Kind::Timestamp(3) => padded_timestamp(text).map(|millis| row.set(offset, millis)),
+            Kind::Timestamp(3) => padded_timestamp(text, &mut scratch.last_date).map(|millis| row.set(offset, millis)),
             _ => None,
         };
         if written.is_some() { Ok(Filled::Value) } else { self.read_column(text, target, row, remarks) }
@@ -131,7 +139,7 @@ impl Dialect {
     }
 
     /// The parts of an `ARRAY` or `ROW`.
-    fn elements<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
+    pub(super) fn elements<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
         let mut start = 0;
         memmem::find_iter(text, &self.element_delimiter).chain([text.len()]).map(move |end| {
             let element = &text[start..end];
@@ -150,7 +158,11 @@ fn set_null_element(ty: &DataType, slot: Slot, row: &mut RowWriter<'_>) -> Resul
 }
 
 #[inline(always)]
-fn padded_timestamp(text: &[u8]) -> Option<i64> {
+fn padded_timestamp(text: &[u8], last_date: &mut Option<([u8; 10], Date)>) -> Option<i64> {
     let (date, [b' ' | b'T', time @ ..]) = text.split_first_chunk()? else { return None };
-    Some(parse::padded_date(date)?.at(Time::default()).millis() + parse::padded_time(time)?)
+    let date = match *last_date {
+        Some((last, same)) if last == *date => same,
+        _ => last_date.insert((*date, parse::padded_date(date)?)).1,
+    };
+    Some(date.at(Time::default()).millis() + parse::padded_time(time)?)
 }

@@ -5,7 +5,7 @@ pub type Needles = [u8; 5];
 
 const BLOCK: usize = 64;
 /// How many bytes are scanned at once: few enough that little is scanned in vain when a batch fills up.
-const WINDOW: usize = 2048;
+const WINDOW: usize = 8192;
 /// How many positions are written whether they exist or not, which saves a branch that is hard to predict.
 const GROUP: usize = 8;
 
@@ -77,6 +77,18 @@ impl Marks<'_> {
         let position = self.peek();
         self.next += 1;
         position
+    }
+
+    /// The next `count` positions if they are at hand, and the offset to add to each.
+    #[inline(always)]
+    pub fn ahead(&self, count: usize) -> Option<(&[u16], usize)> {
+        Some((self.scanner.positions[..self.count].get(self.next..self.next + count)?, self.window))
+    }
+
+    /// Drops positions that [`Marks::ahead`] gave.
+    #[inline(always)]
+    pub fn skip(&mut self, count: usize) {
+        self.next += count;
     }
 
     /// Drops the positions before `offset`.
@@ -180,7 +192,7 @@ mod tests {
         #[test]
         fn every_search_finds_what_the_portable_one_finds(
             needles in prop::array::uniform5(prop_oneof![0..4u8, any::<u8>()]),
-            bytes in prop_oneof![vec(any::<u8>(), 0..5000), vec(0..6u8, 0..5000), vec(0..1u8, 2040..2060)],
+            bytes in prop_oneof![vec(any::<u8>(), 0..2 * WINDOW), vec(0..6u8, 0..300), vec(0..1u8, WINDOW - 9..WINDOW + 9)],
         ) {
             let expected: Vec<_> = (0..bytes.len()).filter(|&at| needles.contains(&bytes[at])).collect();
             for search in searches() {

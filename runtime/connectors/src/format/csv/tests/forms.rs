@@ -114,6 +114,10 @@ fn an_ambiguous_file_names_the_option_that_reads_it() {
 #[test]
 fn a_point_is_never_taken_for_a_decimal_comma_or_a_group() {
     assert_has(&failure(STOCK, &[("csv.decimal-separator", ",")], "a,1,1.200"), &["'csv.thousands-separator' = '.'"]);
+    assert_has(
+        &failure(STOCK, &[("csv.thousands-separator", ",")], "a,1,\"0,125\""),
+        &["'csv.decimal-separator' = ','"],
+    );
     assert_has(&failure(STOCK, &[("csv.thousands-separator", ",")], "a,1,\"1,5\""), &["'csv.decimal-separator' = ','"]);
 }
 
@@ -226,4 +230,13 @@ fn a_field_that_will_not_read_back_warns() {
         world.warnings(),
         "'a,b' will not read back as one field; allow quotes or set 'csv.escape-character' = '\\'\n"
     );
+}
+
+#[test]
+fn an_element_that_will_not_read_back_warns() {
+    let (world, columns) = (World::new(), [("a", Kind::array(Kind::STRING.nullable()))]);
+    world.save("in", "a;b|c");
+    let batch = world.batch(&world.table("in", &columns, &[("csv.array-element-delimiter", "|")])).unwrap();
+    world.write(&world.table("out", &columns, &[]), &Insert::default(), &batch).unwrap();
+    assert_has(&world.warnings(), &["'a;b;c' will not read back as 2 parts"]);
 }

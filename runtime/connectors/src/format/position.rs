@@ -1,0 +1,52 @@
+//! The line that a reader has reached. Lines are counted in bulk, so that a good row pays next to nothing for it.
+
+use flinkc_core::Error;
+use flinkc_core::types::quote_identifier;
+use memchr::memchr_iter;
+
+pub struct Position {
+    /// What messages call the input.
+    pub input: String,
+    pub line: u64,
+    /// How many of the unconsumed bytes `line` covers.
+    counted: usize,
+    /// The last byte that was consumed.
+    previous: u8,
+}
+
+impl Position {
+    pub fn start_of(input: &str) -> Self {
+        Self { input: input.into(), line: 1, counted: 0, previous: 0 }
+    }
+
+    /// Moves to `offset` in the unconsumed `bytes`.
+    pub fn seek(&mut self, bytes: &[u8], offset: usize) {
+        if offset >= self.counted {
+            self.line += self.line_ends(bytes, self.counted, offset);
+        } else {
+            self.line -= self.line_ends(bytes, offset, self.counted.min(bytes.len()));
+        }
+        self.counted = offset;
+    }
+
+    /// Moves past `bytes`, where later offsets start.
+    pub fn consume(&mut self, bytes: &[u8]) {
+        self.seek(bytes, bytes.len());
+        (self.counted, self.previous) = (0, bytes.last().copied().unwrap_or(self.previous));
+    }
+
+    /// Puts the input, the line and the column before an error's message.
+    pub fn locate(&self, column: Option<&str>, error: &Error) -> Error {
+        let column = column.map(|name| format!(", column {}", quote_identifier(name))).unwrap_or_default();
+        let located = Error::new(format!("{}, line {}{column}: {}", self.input, self.line, error.message()));
+        error.help().into_iter().fold(located, Error::with_help)
+    }
+
+    /// Counts each line feed, carriage return or pair of the two that starts in a range.
+    fn line_ends(&self, bytes: &[u8], from: usize, to: usize) -> u64 {
+        let (previous, bytes) = (bytes[..from].last().copied().unwrap_or(self.previous), &bytes[from..to]);
+        let lone_returns = memchr_iter(b'\r', bytes).filter(|at| bytes.get(at + 1) != Some(&b'\n')).count();
+        let completes_pair = previous == b'\r' && bytes.first() == Some(&b'\n');
+        (memchr_iter(b'\n', bytes).count() + lone_returns - usize::from(completes_pair)) as u64
+    }
+}
