@@ -13,6 +13,7 @@ pub mod notation;
 mod output;
 pub mod parse;
 mod position;
+mod projection;
 mod raw;
 mod reader;
 
@@ -22,7 +23,8 @@ use flinkc_core::{Error, Field, Result, RowKind, RowType};
 
 pub use bad_rows::{BadRows, Remarks};
 pub use flinkc_functions::print;
-pub use output::{Assembler, Filled, Origin, Output, Target, try_build};
+pub use output::{Assembler, Output};
+pub use projection::{Filled, Origin, Target, try_build};
 pub use reader::StreamReader;
 
 use crate::options::{Checked, Options, unknown_name};
