@@ -7,6 +7,7 @@ pub mod console;
 mod datagen;
 mod filesystem;
 mod format;
+mod instance;
 mod options;
 mod print;
 mod stdout;
@@ -21,6 +22,7 @@ use flinkc_core::connector::{Sink, Source};
 use flinkc_core::error::quoted;
 use flinkc_core::types::quote_identifier;
 use flinkc_core::{DataType, Environment, Error, Result};
+pub use instance::Instance;
 use options::{Checked, Options, unknown_name};
 pub use table::*;
 

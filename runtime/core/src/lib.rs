@@ -5,6 +5,9 @@
 pub mod connector;
 pub mod context;
 pub mod error;
+pub mod job;
+pub mod kernel;
+pub mod operator;
 pub mod row;
 pub mod state;
 pub mod types;

@@ -51,6 +51,7 @@ pub mod declaration;
 pub mod hash;
 pub mod json;
 pub mod math;
+pub mod operator;
 pub mod print;
 pub mod regexp;
 pub mod string;

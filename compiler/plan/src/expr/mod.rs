@@ -86,6 +86,13 @@ pub struct Failure {
     pub help: String,
 }
 
+impl Failure {
+    /// The error to raise.
+    pub fn to_error(&self) -> flinkc_core::Error {
+        flinkc_core::Error::new(&self.message).with_help(&self.help)
+    }
+}
+
 /// `=`, `<>`, `<`, `<=`, `>` or `>=`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "named as in Rust")]
@@ -153,6 +160,21 @@ impl Expr {
     /// Whether two evaluations on one row can differ. Such an expression is never moved, copied or shared.
     pub fn is_volatile(&self) -> bool {
         matches!(&self.node, Node::Call(call) if call.volatile)
+    }
+
+    /// Whether some row could make it raise an error. When in doubt, it could.
+    pub fn can_fail(&self) -> bool {
+        let Some((op, arguments)) = self.as_call() else { return false };
+        let fails_itself = match op {
+            Op::Arithmetic(Arithmetic::Div | Arithmetic::Rem) => {
+                !self.ty.kind.is_float() && arguments[1].as_value().is_none_or(|divisor| divisor.integer() == 0)
+            }
+            Op::Cast => !self.ty.kind.is_text() && arguments[0].ty.kind.contains(&flinkc_core::Kind::is_text),
+            Op::RequireNotNull(_) => true,
+            Op::Builtin(function) => function.abi.can_fail,
+            _ => false,
+        };
+        fails_itself || arguments.iter().any(Self::can_fail)
     }
 
     /// Calls `visit` on this expression and everything in it, parents first.

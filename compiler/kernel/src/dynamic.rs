@@ -1,0 +1,128 @@
+//! Builds a job from kernels that exist only at run time: the JIT's, and in tests the interpreter's.
+
+use flinkc_connectors::{Filter, Instance, Scan, open_sink, open_source};
+use flinkc_core::connector::Predicate;
+use flinkc_core::job::{Job, NodeId};
+use flinkc_core::kernel::{Accumulator, Combine, Transform};
+use flinkc_core::operator::{Calc, GroupAggregate, HashJoin, Union, Values};
+use flinkc_core::state::Entry;
+use flinkc_core::{Batch, Context, Environment, Result, RowKind};
+
+use crate::ir::Role;
+use crate::job::{JobDescription, KernelsId, Work};
+
+/// What any kernel can be given. Each role has the parts that [`Role::parameters`] lists.
+#[expect(missing_docs, reason = "named after the parameters")]
+pub struct Arguments<'a, 'e> {
+    pub cx: &'a Context,
+    pub input: Option<&'a Batch>,
+    pub kind: RowKind,
+    pub rows: [&'a [u8]; 2],
+    pub entry: Option<&'a mut Entry<'e>>,
+    pub output: Option<&'a mut Batch>,
+}
+
+impl<'a> Arguments<'a, '_> {
+    /// Only a context and rows.
+    #[inline]
+    pub fn new(cx: &'a Context, rows: [&'a [u8]; 2]) -> Self {
+        Self { cx, input: None, kind: RowKind::Insert, rows, entry: None, output: None }
+    }
+}
+
+/// A set of kernels that can be run.
+pub trait Executable: Send + 'static {
+    /// Runs one of them, and tells whether it got to its end.
+    fn run(&self, role: Role, arguments: Arguments<'_, '_>) -> Result<bool>;
+}
+
+/// Opens the job's connectors and connects its operators.
+pub fn instantiate<E: Executable>(
+    description: &JobDescription,
+    environment: Environment,
+    executable: impl Fn(KernelsId) -> E,
+) -> Result<Instance> {
+    let (mut job, mut nodes, mut result) = (Job::new(environment), Vec::<NodeId>::new(), None);
+    let mut host_inputs = Vec::new();
+    let kernels = |id: &KernelsId| Dynamic(executable(*id));
+    for node in &description.nodes {
+        let inputs: Vec<NodeId> = node.inputs.iter().map(|&input| nodes[input]).collect();
+        nodes.push(match &node.work {
+            Work::Scan { source, .. } if source.is_host => *host_inputs.push_mut(job.add_host_input()),
+            Work::Scan { source, columns, filter } => {
+                let filter = filter
+                    .as_ref()
+                    .map(|(id, columns)| Filter { columns: columns.clone(), predicate: Box::new(kernels(id)) });
+                job.add_source(open_source(
+                    &source.table,
+                    Scan { columns: columns.clone(), filter },
+                    job.environment(),
+                )?)
+            }
+            Work::Values(rows) => job.add_source(Box::new(Values::new(rows))),
+            Work::Calc(transform) => job.add_operator(&inputs, Box::new(Calc(kernels(transform)))),
+            Work::GroupAggregate { key, accumulator, options } => job.add_operator(
+                &inputs,
+                Box::new(GroupAggregate::new(kernels(key), kernels(accumulator), options.clone())),
+            ),
+            Work::HashJoin { keys: [left, right], combine, options } => job.add_operator(
+                &inputs,
+                Box::new(HashJoin::new(kernels(left), kernels(right), kernels(combine), options.clone())),
+            ),
+            Work::Union => job.add_operator(&inputs, Box::new(Union)),
+            Work::Sink(sink) => job.add_sink(inputs[0], open_sink(&sink.table, &sink.insert, job.environment())?),
+            Work::Result(table) => result.insert((inputs[0], table.clone())).0,
+        });
+    }
+    Ok(Instance { job, inputs: host_inputs, result })
+}
+
+/// Implements every kernel trait by [`Executable::run`].
+struct Dynamic<E>(E);
+
+impl<E: Executable> Transform for Dynamic<E> {
+    #[inline]
+    fn apply(&self, cx: &Context, input: &Batch, output: &mut Batch) -> Result<()> {
+        self.0
+            .run(Role::Apply, Arguments { input: Some(input), output: Some(output), ..Arguments::new(cx, [&[]; 2]) })
+            .map(drop)
+    }
+}
+
+impl<E: Executable> Predicate for Dynamic<E> {
+    #[inline]
+    fn holds(&self, cx: &Context, row: &[u8]) -> Result<bool> {
+        self.0.run(Role::Holds, Arguments::new(cx, [row, &[]]))
+    }
+}
+
+impl<E: Executable> Accumulator for Dynamic<E> {
+    #[inline]
+    fn accumulate(&self, cx: &Context, row: &[u8], entry: &mut Entry<'_>) -> Result<()> {
+        self.0.run(Role::Accumulate, Arguments { entry: Some(entry), ..Arguments::new(cx, [row, &[]]) }).map(drop)
+    }
+
+    #[inline]
+    fn retract(&self, cx: &Context, row: &[u8], entry: &mut Entry<'_>) -> Result<()> {
+        self.0.run(Role::Retract, Arguments { entry: Some(entry), ..Arguments::new(cx, [row, &[]]) }).map(drop)
+    }
+
+    #[inline]
+    fn result(&self, cx: &Context, kind: RowKind, key: &[u8], entry: &mut Entry<'_>, output: &mut Batch) -> Result<()> {
+        self.0
+            .run(
+                Role::Result,
+                Arguments { kind, entry: Some(entry), output: Some(output), ..Arguments::new(cx, [key, &[]]) },
+            )
+            .map(drop)
+    }
+}
+
+impl<E: Executable> Combine for Dynamic<E> {
+    #[inline]
+    fn combine(&self, cx: &Context, kind: RowKind, left: &[u8], right: &[u8], output: &mut Batch) -> Result<()> {
+        self.0
+            .run(Role::Combine, Arguments { kind, output: Some(output), ..Arguments::new(cx, [left, right]) })
+            .map(drop)
+    }
+}

@@ -1,0 +1,67 @@
+//! What a back end is given: the runtime's operators, how they connect, and their kernels.
+
+use std::sync::Arc;
+
+use flinkc_connectors::console::ResultTable;
+use flinkc_core::operator::{AggregateOptions, JoinOptions};
+use flinkc_plan::job::Sink;
+use flinkc_plan::logical::Source;
+
+use crate::ir::KernelSet;
+
+/// One job, ready for code generation.
+#[derive(Debug)]
+pub struct JobDescription {
+    /// The time zone's name, or `None` for the machine's.
+    pub zone: Option<String>,
+    /// The operators, each after its inputs.
+    pub nodes: Vec<Node>,
+    /// The kernels of all operators.
+    pub kernels: Vec<Arc<KernelSet>>,
+}
+
+/// The position of a [`KernelSet`] in its job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct KernelsId(pub usize);
+
+/// An operator with its place in the graph.
+#[derive(Debug)]
+pub struct Node {
+    /// Words from the query that say what it is for.
+    pub name: String,
+    /// Its line in the plan.
+    pub summary: String,
+    /// The positions of the nodes that it reads.
+    pub inputs: Vec<usize>,
+    /// What it does.
+    pub work: Work,
+}
+
+/// One of the runtime's operators, with what its constructor takes.
+#[derive(Debug)]
+#[expect(missing_docs, reason = "each variant describes its fields")]
+pub enum Work {
+    /// Reads `columns` of a table. The `filter` is a predicate with the columns that it takes.
+    Scan { source: Arc<Source>, columns: Vec<usize>, filter: Option<(KernelsId, Vec<usize>)> },
+    /// Packed rows.
+    Values(Vec<Vec<u8>>),
+    /// A transform.
+    Calc(KernelsId),
+    /// An aggregation by the rows that the transform `key` computes.
+    GroupAggregate { key: KernelsId, accumulator: KernelsId, options: AggregateOptions },
+    /// A join on the rows that the transforms in `keys` compute.
+    HashJoin { keys: [KernelsId; 2], combine: KernelsId, options: JoinOptions },
+    /// `UNION ALL`.
+    Union,
+    /// Writes to a table.
+    Sink(Arc<Sink>),
+    /// Hands rows to whoever runs the job.
+    Result(ResultTable),
+}
+
+impl JobDescription {
+    /// The columns of its result, if it is a query.
+    pub fn result(&self) -> Option<&ResultTable> {
+        self.nodes.iter().find_map(|node| if let Work::Result(result) = &node.work { Some(result) } else { None })
+    }
+}

@@ -1,0 +1,120 @@
+//! Chooses physical operators, fuses filters and projections into their neighbours, and shares equal work.
+
+use std::collections::HashMap;
+
+use flinkc_core::Kind;
+use flinkc_plan::expr::Comparison;
+use flinkc_plan::job::Job;
+use flinkc_plan::logical::identity;
+use flinkc_plan::physical::{ChangelogMode, Operator, PhysicalNode, PhysicalPlan};
+use flinkc_plan::{Column, Expr, Op, Plan, Relation, Span};
+
+/// `plans` are the rewritten plans of the job's outputs. Changelog modes are left for inference.
+pub fn build(plans: &[Plan], job: &Job) -> PhysicalPlan {
+    let mut builder = Builder::default();
+    for (plan, (original, target)) in plans.iter().zip(&job.outputs) {
+        let input = builder.node(plan);
+        builder.append(Operator::Sink(target.clone()), vec![input], &original.columns, job.span);
+    }
+    builder.plan
+}
+
+#[derive(Default)]
+struct Builder {
+    plan: PhysicalPlan,
+    known: HashMap<(Operator, Vec<usize>), usize>,
+}
+
+impl Builder {
+    fn node(&mut self, plan: &Plan) -> usize {
+        let (projection, core) = match &plan.relation {
+            Relation::Project(exprs) => (exprs.clone(), &plan.inputs[0]),
+            _ => (identity(&plan.columns), plan),
+        };
+        let (operator, inputs) = match (&core.relation, &plan.relation) {
+            (Relation::Filter(filter), _) => {
+                (Operator::Calc { filter: filter.clone(), projections: vec![projection] }, &core.inputs)
+            }
+            (Relation::Join(condition), _) => (hash_join(core, condition, projection), &core.inputs),
+            (_, Relation::Project(_)) => {
+                (Operator::Calc { filter: Expr::boolean(true), projections: vec![projection] }, &plan.inputs)
+            }
+            (Relation::Scan(source, columns), _) => {
+                (Operator::Scan { source: source.clone(), columns: columns.clone(), filter: None }, &plan.inputs)
+            }
+            (Relation::Values(rows), _) => return self.values(rows, plan),
+            (Relation::Aggregate { keys, calls }, _) => {
+                (Operator::GroupAggregate { keys: keys.clone(), calls: calls.clone() }, &plan.inputs)
+            }
+            (Relation::Union | Relation::Project(_), _) => (Operator::Union, &plan.inputs),
+        };
+        let inputs = inputs.iter().map(|input| self.node(input)).collect();
+        self.share(operator, inputs, &plan.columns, plan.span)
+    }
+
+    fn values(&mut self, rows: &[Vec<Expr>], plan: &Plan) -> usize {
+        if rows.iter().flatten().all(Expr::is_literal) {
+            return self.share(Operator::Values(rows.to_vec()), Vec::new(), &plan.columns, plan.span);
+        }
+        let one_row = self.share(Operator::Values(vec![Vec::new()]), Vec::new(), &[], plan.span);
+        self.share(
+            Operator::Calc { filter: Expr::boolean(true), projections: rows.to_vec() },
+            vec![one_row],
+            &plan.columns,
+            plan.span,
+        )
+    }
+
+    fn share(&mut self, operator: Operator, inputs: Vec<usize>, columns: &[Column], span: Span) -> usize {
+        let key = (operator, inputs);
+        if let Some(&node) = self.known.get(&key) {
+            return node;
+        }
+        let node = self.append(key.0.clone(), key.1.clone(), columns, span);
+        self.known.insert(key, node);
+        node
+    }
+
+    fn append(&mut self, operator: Operator, inputs: Vec<usize>, columns: &[Column], span: Span) -> usize {
+        self.plan.nodes.push(PhysicalNode {
+            operator,
+            inputs,
+            columns: columns.to_vec(),
+            changelog: ChangelogMode::Inserts,
+            span,
+        });
+        self.plan.nodes.len() - 1
+    }
+}
+
+/// The equalities between the two inputs become the key. Without any, all rows share one key.
+fn hash_join(join: &Plan, condition: &Expr, projection: Vec<Expr>) -> Operator {
+    let (mut keys, mut rest) = ([Vec::new(), Vec::new()], Vec::new());
+    for conjunct in condition.conjuncts() {
+        if let Some((Op::Compare(Comparison::Eq), [a, b])) = conjunct.as_call()
+            && encode_alike(&a.ty.kind, &b.ty.kind)
+            && let (Some(a), Some(b)) = (side_of(a, join), side_of(b, join))
+            && a.0 != b.0
+        {
+            [a, b].into_iter().for_each(|(side, key)| keys[side].push(key));
+        } else {
+            rest.push(conjunct);
+        }
+    }
+    Operator::HashJoin { keys, filter: Expr::and(rest), projection }
+}
+
+fn encode_alike(a: &Kind, b: &Kind) -> bool {
+    let scale = |kind: &Kind| kind.exact_digits().map(|(_, scale)| scale);
+    a.repr() == b.repr() && scale(a) == scale(b)
+}
+
+/// The one input of a join that `expr` reads, and the expression over that input alone.
+pub fn side_of(expr: &Expr, join: &Plan) -> Option<(usize, Expr)> {
+    let (columns, left_width) = (expr.columns(), join.inputs[0].columns.len());
+    match (columns.first().filter(|_| !expr.is_volatile())?, columns.last()?) {
+        (_, &last) if last < left_width => Some((0, expr.clone())),
+        (&first, _) if first >= left_width => Some((1, expr.renumber(|index| index - left_width))),
+        _ => None,
+    }
+}

@@ -1,0 +1,13 @@
+//! Makes a filter above an inner join a part of its condition.
+
+use flinkc_plan::{Expr, Plan, Relation};
+
+use super::as_filter;
+use crate::rewrite::Rewriter;
+
+pub fn apply(plan: &Plan, _: &Rewriter) -> Option<Plan> {
+    let (filter, join) = as_filter(plan)?;
+    let Relation::Join(condition) = &join.relation else { return None };
+    let condition = Expr::and([condition.conjuncts(), filter.conjuncts()].concat());
+    Some(join.replace(Relation::Join(condition), join.inputs.clone()))
+}

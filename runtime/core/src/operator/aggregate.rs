@@ -1,0 +1,110 @@
+//! `GROUP BY` over a changelog.
+
+use super::{Operator, Output};
+use crate::context::Context;
+use crate::error::Result;
+use crate::kernel::{Accumulator, Transform};
+use crate::row::{Batch, RowKind};
+use crate::state::{Entry, KeyedState, StateLayout};
+
+/// What the plan knows about an aggregation. Each fact spares the operator some work.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AggregateOptions {
+    /// The accumulator's slots and collections.
+    pub layout: StateLayout,
+    /// The slot that counts a group's rows, if the input takes rows back and so can empty a group.
+    pub row_count: Option<usize>,
+    /// Whether anything downstream needs `-U`.
+    pub update_before: bool,
+    /// Whether every input row changes its group's result, as with `COUNT(*)`.
+    pub always_changes: bool,
+}
+
+/// Keeps an accumulator for each key, and emits a change whenever a row changes its result.
+pub struct GroupAggregate<K, A> {
+    key: K,
+    keys: Batch,
+    state: KeyedState,
+    updater: Updater<A>,
+}
+
+struct Updater<A> {
+    accumulator: A,
+    options: AggregateOptions,
+    /// A group's result before and after a row.
+    versions: Batch,
+}
+
+impl<K: Transform, A: Accumulator> GroupAggregate<K, A> {
+    /// An aggregation without any group.
+    pub fn new(key: K, accumulator: A, options: AggregateOptions) -> Self {
+        let state = KeyedState::new(options.layout.clone());
+        Self {
+            key,
+            keys: Batch::default(),
+            state,
+            updater: Updater { accumulator, options, versions: Batch::default() },
+        }
+    }
+}
+
+impl<K: Transform, A: Accumulator> Operator for GroupAggregate<K, A> {
+    fn process(&mut self, _: usize, input: &Batch, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
+        self.keys.clear();
+        self.key.apply(cx, input, &mut self.keys)?;
+        for ((kind, row), (_, key)) in input.iter().zip(self.keys.iter()) {
+            // As in Flink, a retraction for a group that does not exist is ignored.
+            let entry = if kind.adds() { Some(self.state.entry(key)) } else { self.state.get(key) };
+            let Some(mut entry) = entry else { continue };
+            if self.updater.count(kind, &mut entry) {
+                self.updater.update(cx, kind, row, key, &mut entry, output.batch)?;
+            } else {
+                self.updater.accumulator.result(cx, RowKind::Delete, key, &mut entry, output.batch)?;
+                self.state.remove(key);
+            }
+            output.flush_if_full(cx)?;
+        }
+        Ok(())
+    }
+}
+
+impl<A: Accumulator> Updater<A> {
+    /// Counts a change, and tells whether the group still has rows.
+    #[inline]
+    fn count(&self, kind: RowKind, entry: &mut Entry<'_>) -> bool {
+        let Some(at) = self.options.row_count else { return true };
+        let rows = entry.get::<i64>(at) + if kind.adds() { 1 } else { -1 };
+        entry.set(at, rows);
+        rows > 0
+    }
+
+    #[inline]
+    fn update(
+        &mut self,
+        cx: &Context,
+        kind: RowKind,
+        row: &[u8],
+        key: &[u8],
+        entry: &mut Entry<'_>,
+        output: &mut Batch,
+    ) -> Result<()> {
+        let Self { accumulator, options, versions } = self;
+        let is_new = entry.is_new();
+        let compares = !is_new && !options.always_changes;
+        versions.clear();
+        let results = if compares { &mut *versions } else { &mut *output };
+        if compares || !is_new && options.update_before {
+            accumulator.result(cx, RowKind::UpdateBefore, key, entry, results)?;
+        }
+        if kind.adds() {
+            accumulator.accumulate(cx, row, entry)?
+        } else {
+            accumulator.retract(cx, row, entry)?
+        }
+        accumulator.result(cx, if is_new { RowKind::Insert } else { RowKind::UpdateAfter }, key, entry, results)?;
+        if compares && versions.row(0) != versions.row(1) {
+            versions.iter().skip(usize::from(!options.update_before)).for_each(|(kind, row)| output.push(kind, row));
+        }
+        Ok(())
+    }
+}
