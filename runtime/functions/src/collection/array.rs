@@ -46,8 +46,9 @@ fn concat<'a>(cx: &'a Context, array: Value<'a>, more: Rest<'a, '_>) -> Result<O
 )]
 fn slice<'a>(cx: &'a Context, array: Array<'a>, first: i64, last: i64) -> &'a [u8] {
     let len = array.len() as i64;
-    let from_start = |position: i64| if position < 0 { position + len + 1 } else { position.max(1) };
-    let (start, end) = (from_start(first).max(1) - 1, from_start(last).clamp(0, len));
+    let from_start = |position: i64| if position < 0 { position + len + 1 } else { position };
+    let (first, last) = (from_start(first), from_start(last));
+    let (start, end) = (first.max(1) - 1, if last == 0 { 1 } else { last }.clamp(0, len));
     cx.build(|out| write_array(out, array.element, (start as usize..end as usize).map(|index| array.get(index))))
 }
 
