@@ -1,9 +1,10 @@
 //! Turns a script into validated logical plans.
 //!
 //! `sql` parses text into the small tree of `ast`, `validate` resolves that tree's names and types, and `session`
-//! applies the statements in order.
+//! applies the statements in order, keeping their definitions in the `catalog`.
 
 mod ast;
+mod catalog;
 mod session;
 mod sql;
 mod validate;

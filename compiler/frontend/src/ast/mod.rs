@@ -2,11 +2,13 @@
 
 mod query;
 mod statement;
+mod table;
 
 use flinkc_core::DataType;
 use flinkc_plan::Span;
 pub use query::*;
 pub use statement::*;
+pub use table::*;
 
 #[derive(Clone, Debug)]
 pub struct Name {

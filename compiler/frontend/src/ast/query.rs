@@ -2,7 +2,7 @@
 
 use flinkc_plan::Span;
 
-use super::{Expr, Name, Path};
+use super::{Expr, Name, Path, Properties};
 
 #[derive(Clone, Debug)]
 pub struct Query {
@@ -47,7 +47,8 @@ pub struct Alias {
 
 #[derive(Clone, Debug)]
 pub enum TableRef {
-    Named(Path, Option<Alias>),
+    /// With the options of its hint.
+    Named(Path, Properties, Option<Alias>),
     Subquery(Box<Query>, Option<Alias>),
     Join(Box<Join>),
 }

@@ -1,15 +1,24 @@
 //! Applies statements in order: definitions change the catalog, and the rest become jobs.
 
-mod insert;
+mod alter;
+mod config;
+mod function;
+mod like;
+mod namespace;
+mod object;
+mod show;
+mod show_create;
 mod table;
 
-use flinkc_core::types::Zone;
-use flinkc_plan::catalog::{Catalog, Object, TableOption};
-use flinkc_plan::job::{Job, Script, Settings, Target};
-use flinkc_plan::{Diagnostic, Plan, Result, Span};
+use std::collections::HashSet;
 
-use crate::ast::{CreateView, Name, Statement, StatementKind};
-use crate::validate::{Validator, rename};
+use flinkc_plan::job::{Job, Script, Target};
+use flinkc_plan::{Diagnostic, Plan, Result};
+
+use self::config::Config;
+use crate::ast::{Create, Definition, Insert, Name, Noun, Statement, StatementKind};
+use crate::catalog::{Catalog, Object};
+use crate::validate::Validator;
 
 /// How a script is going to be used.
 #[derive(Clone, Debug, Default)]
@@ -21,34 +30,49 @@ pub struct Options {
 pub struct Session<'a> {
     options: &'a Options,
     catalog: Catalog,
-    settings: Settings,
+    config: Config,
     script: Script,
 }
 
+/// A plan, and where its rows go.
+type Output = (Plan, Target);
+
 impl<'a> Session<'a> {
     pub fn new(options: &'a Options) -> Self {
-        Self { options, catalog: Catalog::default(), settings: Settings::default(), script: Script::default() }
+        Self { options, catalog: Catalog::default(), config: Config::default(), script: Script::default() }
     }
 
-    pub fn apply(&mut self, statement: Statement) -> Result<()> {
-        let output = match statement.kind {
-            StatementKind::Query(query) => Some((self.validator().query(&query)?, Target::Result)),
-            StatementKind::Insert(insert) => Some(self.insert(&insert)?),
-            StatementKind::CreateTable(table) => self.create_table(*table)?,
-            StatementKind::CreateView(view) => self.create_view(&view).map(|()| None)?,
-            StatementKind::CreateFunction(function) => {
-                self.catalog.add_function(function);
-                None
+    pub fn apply(&mut self, Statement { kind, explain, hints, span }: Statement) -> Result<()> {
+        hints.iter().try_for_each(|hint| self.note_hint(hint))?;
+        let mut outputs = Vec::new();
+        match kind {
+            StatementKind::Query(query) => outputs.push((self.validator().query(&query)?, Target::Result)),
+            StatementKind::Show(show) => outputs.push((self.show(&show, span)?, Target::Result)),
+            StatementKind::Inserts(inserts) => {
+                outputs = inserts.iter().map(|insert| self.insert(insert)).collect::<Result<_>>()?;
             }
-            StatementKind::Set(option) => self.set(option).map(|()| None)?,
-        };
-        if let Some(output) = output {
-            self.run(vec![output], statement.span);
+            StatementKind::Create(create, definition) => outputs.extend(self.create(&create, *definition, explain)?),
+            StatementKind::Alter(existing, alteration) => self.alter(&existing, *alteration)?,
+            StatementKind::Drop(existing, drop) => match existing.noun {
+                Noun::Catalog => self.drop_catalog(&existing)?,
+                Noun::Database => self.drop_database(&existing, drop.cascade)?,
+                Noun::Table | Noun::View => self.drop_object(&existing, drop.temporary)?,
+                Noun::Function => self.drop_function(&existing)?,
+            },
+            StatementKind::UseCatalog(name) => self.use_catalog(&name)?,
+            StatementKind::UseDatabase(path) => self.use_database(&path)?,
+            StatementKind::Set(option) => self.script.notes.extend(self.config.set(option)?),
+            StatementKind::Reset(key) => self.config.reset(key.as_ref())?,
+        }
+        if !outputs.is_empty() {
+            self.script.jobs.push(Job { outputs, settings: self.config.settings.clone(), explain, span });
         }
         Ok(())
     }
 
-    pub fn finish(self) -> Script {
+    pub fn finish(mut self) -> Script {
+        let mut seen = HashSet::new();
+        self.script.notes.retain(|note| seen.insert(note.clone()));
         self.script
     }
 
@@ -56,33 +80,44 @@ impl<'a> Session<'a> {
         Validator::new(&self.catalog, self.options, &mut self.script.notes)
     }
 
-    fn run(&mut self, outputs: Vec<(Plan, Target)>, span: Span) {
-        self.script.jobs.push(Job { outputs, settings: self.settings.clone(), explain: false, span });
-    }
-
-    fn create_view(&mut self, view: &CreateView) -> Result<()> {
-        let plan = rename(self.validator().query(&view.query)?, &view.columns)?;
-        self.define(view.name.last(), Object::View(plan))
-    }
-
-    fn define(&mut self, name: &Name, object: Object) -> Result<()> {
-        if self.catalog.get(&name.text).is_some() {
-            return Err(Diagnostic::new(name.span, format!("`{}` already exists", name.text)));
-        }
-        self.catalog.insert(name.text.clone(), object);
-        Ok(())
-    }
-
-    fn set(&mut self, option: TableOption) -> Result<()> {
-        match option.key.as_str() {
-            "table.local-time-zone" => {
-                Zone::named(&option.value).map_err(|error| Diagnostic::from_error(option.value_span, &error))?;
-                self.settings.zone = Some(option.value);
+    /// Returns what `CREATE TABLE AS` writes.
+    fn create(&mut self, create: &Create, definition: Definition, explain: bool) -> Result<Option<Output>> {
+        match definition {
+            Definition::Catalog(options) => self.create_catalog(create, &options)?,
+            Definition::Database => self.create_database(create)?,
+            Definition::Table(table, like) => self.create_table(create, table, like.as_ref())?,
+            Definition::TableAs(table, order, query) => {
+                return self.create_table_as(create, table, &order, query, explain).map(Some);
             }
-            "execution.runtime-mode" => self.settings.batch = option.value.eq_ignore_ascii_case("batch"),
-            "parallelism.default" | "pipeline.auto-watermark-interval" => {}
-            key => return Err(Diagnostic::new(option.key_span, format!("there is no option '{key}'"))),
+            Definition::View(view) => self.create_view(create, view)?,
+            Definition::Function(function) => self.create_function(create, function)?,
         }
+        Ok(None)
+    }
+
+    fn insert(&mut self, insert: &Insert) -> Result<Output> {
+        let enforcers = self.config.enforcers;
+        let mut validator = self.validator();
+        let (_, Object::Table(table)) = validator.object(&insert.table)? else {
+            let message = format!("`{}` is a view, and cannot be written to", insert.table);
+            return Err(Diagnostic::new(insert.table.span(), message).help("insert into a table that it reads"));
+        };
+        let plan = validator.query(&insert.query)?;
+        validator.write(&plan, insert, table, enforcers)
+    }
+
+    fn note_hint(&mut self, hint: &Name) -> Result<()> {
+        const TUNING: [&str; 6] = ["BROADCAST", "LOOKUP", "MULTI_JOIN", "NEST_LOOP", "SHUFFLE_HASH", "SHUFFLE_MERGE"];
+        self.script.notes.push(match hint.text.as_str() {
+            "STATE_TTL" => format!("the hint STATE_TTL has no effect yet: {}", config::STATE_IS_KEPT),
+            name if TUNING.contains(&name) => {
+                format!("the hint {name} only tunes Flink's engine, and has no effect here")
+            }
+            name => {
+                let error = Diagnostic::new(hint.span, format!("there is no hint `{name}`"));
+                return Err(error.suggest(name, ["OPTIONS", "STATE_TTL"].into_iter().chain(TUNING)));
+            }
+        });
         Ok(())
     }
 }

@@ -1,85 +1,109 @@
-//! `CREATE TABLE`.
+//! `CREATE TABLE`, and `CREATE TABLE AS`.
 
-use std::sync::Arc;
+use std::rc::Rc;
 
-use flinkc_core::Kind;
-use flinkc_plan::catalog::{ColumnDefinition, Object, TableDefinition};
-use flinkc_plan::job::Target;
-use flinkc_plan::logical::TimeAttribute;
-use flinkc_plan::{Column, Diagnostic, Expr, Plan, Result};
+use flinkc_plan::{Column, Diagnostic, Plan, Result, Span};
 
-use super::Session;
-use crate::ast::{self, ColumnKind, CreateTable, Name};
+use super::object::wrong_noun;
+use super::{Output, Session, like};
+use crate::ast::{self, ColumnKind, Create, Insert, Like, Name, Noun, Properties, Query};
+use crate::catalog::{Object, Table};
+use crate::validate::check_distinct;
 
 impl Session<'_> {
-    /// Defines the table, and returns what `CREATE TABLE AS` writes to it.
-    pub(super) fn create_table(&mut self, table: CreateTable) -> Result<Option<(Plan, Target)>> {
-        let name = table.name.last();
-        let plan = table.query.as_ref().map(|query| self.validator().query(query)).transpose()?;
-        let mut declared = table.columns;
-        let copied = |column: &Column| {
-            (Name { text: column.name.clone(), span: name.span }, ColumnKind::Physical(column.ty.clone()))
-        };
-        declared.extend(plan.iter().flat_map(|plan| &plan.columns).map(copied));
-        let mut columns = self.columns(&declared)?;
-        let watermark =
-            table.watermark.map(|(column, expr)| self.watermark(&mut columns, &column, &expr)).transpose()?;
-        let definition = Arc::new(TableDefinition {
-            name: name.text.clone(),
-            span: name.span,
-            columns,
-            watermark,
-            options: table.options,
-        });
-        self.define(name, Object::Table(definition.clone()))?;
-        plan.map(|plan| self.write(&plan, &definition, name.span)).transpose()
-    }
-
-    fn columns(&mut self, declared: &[(Name, ColumnKind)]) -> Result<Vec<ColumnDefinition>> {
-        let physical = |(name, kind): &(Name, ColumnKind)| match kind {
-            ColumnKind::Physical(ty) => Some(Column::new(&name.text, ty.clone())),
-            ColumnKind::Computed(_) => None,
-        };
-        let stored: Vec<Column> = declared.iter().filter_map(physical).collect();
-        let mut columns: Vec<ColumnDefinition> = Vec::new();
-        for (name, kind) in declared {
-            if let Some(first) = columns.iter().find(|other| other.column.name == name.text) {
-                return Err(Diagnostic::new(name.span, format!("the column `{}` is declared twice", name.text))
-                    .label(first.span, "first declared here"));
+    pub(super) fn create_table(&mut self, create: &Create, declared: ast::Table, like: Option<&Like>) -> Result<()> {
+        let table = match like {
+            None => self.checked_table(create.name.last(), declared)?,
+            Some(like) => {
+                let (path, span) = (&like.source, like.source.span());
+                let (_, Object::Table(source)) = self.validator().object(path)? else {
+                    return Err(Diagnostic::new(span, format!("`{path}` is a view, and LIKE copies only a table"))
+                        .help(format!("CREATE TABLE ... AS SELECT * FROM {path} takes its columns and its rows")));
+                };
+                let merged = like::merge(&source.declared, declared, like)?;
+                self.checked_table(create.name.last(), merged)
+                    .map_err(|error| inherited(error, &create.name, span, "copied here"))?
             }
-            let (column, computed) = match kind {
-                ColumnKind::Physical(ty) => (Column::new(&name.text, ty.clone()), None),
-                ColumnKind::Computed(expr) => {
-                    let expr = self.validator().scalar(expr, &stored, "a computed column")?;
-                    (Column::computed(&name.text, &expr, &stored), Some(expr))
-                }
-            };
-            columns.push(ColumnDefinition { column, computed, span: name.span });
-        }
-        Ok(columns)
+        };
+        self.define(create, Object::Table(Rc::new(table))).map(drop)
     }
 
-    fn watermark(&mut self, columns: &mut [ColumnDefinition], name: &Name, expr: &ast::Expr) -> Result<Expr> {
-        let tells_time = |kind: &Kind| matches!(kind, Kind::Timestamp(..=3) | Kind::TimestampLtz(..=3));
-        let advice = "it must be a TIMESTAMP or TIMESTAMP_LTZ with a precision of at most 3";
-        let all: Vec<Column> = columns.iter().map(|definition| definition.column.clone()).collect();
-        let Some(column) =
-            columns.iter_mut().map(|definition| &mut definition.column).find(|column| column.name == name.text)
-        else {
-            let error = Diagnostic::new(name.span, format!("the table has no column `{}`", name.text));
-            return Err(error.suggest(&name.text, all.iter().map(|column| &column.name)));
+    /// Returns what is written to the table. To `explain` it defines nothing.
+    pub(super) fn create_table_as(
+        &mut self,
+        create: &Create,
+        mut declared: ast::Table,
+        order: &[Name],
+        query: Query,
+        explain: bool,
+    ) -> Result<Output> {
+        let (path, plan) = (&create.name, self.validator().query(&query)?);
+        let filled: Vec<Name> =
+            plan.columns.iter().map(|column| Name { text: column.name.clone(), span: path.span() }).collect();
+        declared.columns = merge_columns(declared.columns, &in_order(&plan, order)?, query.span)?;
+        let new = Object::Table(Rc::new(self.checked_table(path.last(), declared)?));
+        let object =
+            if explain { self.claim(create, Noun::Table)?.1.unwrap_or(new) } else { self.define(create, new)? };
+        let Object::Table(table) = object else { return Err(wrong_noun(path, Noun::View, Noun::Table, "DROP")) };
+        let insert = Insert {
+            table: path.clone(),
+            overwrite: false,
+            options: Properties::new(),
+            partition: Vec::new(),
+            columns: filled,
+            query,
         };
-        if !tells_time(&column.ty.kind) || column.time.is_some() {
-            let message = format!("a column of type {} cannot be the event time", column.type_name());
-            return Err(Diagnostic::new(name.span, message).help(advice));
-        }
-        column.time = Some(TimeAttribute::Event);
-        let watermark = self.validator().scalar(expr, &all, "a watermark")?;
-        if !tells_time(&watermark.ty.kind) {
-            return Err(
-                Diagnostic::new(expr.span, format!("a watermark cannot be of type {}", watermark.ty.kind)).help(advice)
-            );
-        }
-        Ok(watermark)
+        let enforcers = self.config.enforcers;
+        self.validator().write(&plan, &insert, &table, enforcers)
     }
+
+    pub(super) fn checked_table(&mut self, name: &Name, declared: ast::Table) -> Result<Table> {
+        if declared.distribution.is_some() {
+            self.script.notes.push("DISTRIBUTED has no effect, since no connector here writes buckets".into());
+        }
+        self.validator().define_table(name, declared)
+    }
+}
+
+/// Marks `cause` in an error about a part of a table that an earlier statement than that of `path` declared.
+pub fn inherited(error: Diagnostic, path: &ast::Path, cause: Span, label: &str) -> Diagnostic {
+    if error.span.start < path.span().start { error.label(cause, label) } else { error }
+}
+
+/// The query's columns, in the order of these names if there are any.
+fn in_order<'p>(plan: &'p Plan, order: &[Name]) -> Result<Vec<&'p Column>> {
+    let Some(span) = order.iter().map(|name| name.span).reduce(Span::to) else {
+        return Ok(plan.columns.iter().collect());
+    };
+    check_distinct(order, "is listed twice")?;
+    let find = |name: &Name| {
+        plan.columns.iter().find(|column| column.name == name.text).ok_or_else(|| {
+            Diagnostic::new(name.span, format!("the query has no column `{}`", name.text))
+                .help("this list only orders the query's columns; rename one with AS in the query")
+        })
+    };
+    let columns = order.iter().map(find).collect::<Result<Vec<_>>>()?;
+    match plan.columns.iter().find(|column| order.iter().all(|name| name.text != column.name)) {
+        Some(left_out) => Err(Diagnostic::new(span, format!("this list lacks the query's column `{}`", left_out.name))),
+        None => Ok(columns),
+    }
+}
+
+/// The declared columns that the query lacks, then those of the query, each as it is declared if it is.
+fn merge_columns(mut declared: Vec<ast::Column>, selected: &[&Column], query: Span) -> Result<Vec<ast::Column>> {
+    check_distinct(declared.iter().map(|column| &column.name), "is declared twice")?;
+    let mut filled = Vec::new();
+    for column in selected {
+        let name = Name { text: column.name.clone(), span: query };
+        filled.push(match declared.iter().position(|other| other.name.text == name.text) {
+            Some(index) => declared.remove(index),
+            None => ast::Column { name, kind: ColumnKind::Physical(column.ty.clone()), comment: None, position: None },
+        });
+    }
+    if let Some(ast::Column { name, .. }) = filled.iter().find(|column| !column.is_writable()) {
+        let message = format!("the query fills the column `{}`, so it cannot be computed or virtual", name.text);
+        return Err(Diagnostic::new(name.span, message).help("give one of the two another name"));
+    }
+    declared.extend(filled);
+    Ok(declared)
 }

@@ -6,6 +6,8 @@
 
 mod dialect;
 mod expr;
+mod formula;
+mod hint;
 mod interval;
 mod json;
 mod literal;
@@ -23,12 +25,13 @@ use sqlparser::parser::Parser;
 use sqlparser::tokenizer::Token;
 
 use self::dialect::Flink;
+pub use self::formula::quote_text;
 use self::reader::Reader;
 use self::tokens::Tokens;
 use crate::ast::{Expr, Statement};
 
 pub fn parse(script: &str) -> Result<Vec<Statement>> {
-    read(script, |reader| {
+    read(Tokens::new(script)?, |reader| {
         let mut statements = Vec::new();
         loop {
             while reader.eat_token(&Token::SemiColon) {}
@@ -36,7 +39,7 @@ pub fn parse(script: &str) -> Result<Vec<Statement>> {
                 return Ok(statements);
             }
             statements.push(reader.statement()?);
-            if !reader.is_at(&Token::EOF) && !reader.is_at(&Token::SemiColon) {
+            if !reader.is_at_end() {
                 return Err(reader.expected("`;` at the end of the statement"));
             }
         }
@@ -44,17 +47,17 @@ pub fn parse(script: &str) -> Result<Vec<Statement>> {
 }
 
 pub fn parse_type(text: &str) -> Result<DataType> {
-    read(text, |reader| reader.data_type())
+    read(Tokens::new(text)?, |reader| reader.data_type())
 }
 
 pub fn parse_expr(text: &str) -> Result<Expr> {
-    read(text, |reader| reader.expr())
+    read(Tokens::new(text)?, |reader| reader.expr())
 }
 
-fn read<T>(text: &str, grammar: impl FnOnce(&mut Reader<'_, '_>) -> Result<T>) -> Result<T> {
+fn read<T>(tokens: Tokens, grammar: impl FnOnce(&mut Reader<'_, '_>) -> Result<T>) -> Result<T> {
     // sqlparser counts a few levels for each one that a user sees. `Tokens` enforces the exact limit on brackets.
     const RECURSION_LIMIT: usize = 4 * MAX_NESTING;
-    let dialect = Flink::new(Tokens::new(text)?);
+    let dialect = Flink::new(tokens);
     let parser = Parser::new(&dialect).with_recursion_limit(RECURSION_LIMIT);
     grammar(&mut Reader {
         parser: &mut parser.with_tokens_with_locations(dialect.tokens.numbered()),

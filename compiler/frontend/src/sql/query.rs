@@ -48,7 +48,7 @@ impl Flink {
             SetExpr::Table(table) => {
                 let names = table.schema_name.iter().chain(&table.table_name).cloned().collect::<Vec<_>>();
                 let path = self.path(&names.into(), near)?;
-                let (span, from) = (path.span(), Some(TableRef::Named(path, None)));
+                let (span, from) = (path.span(), Some(TableRef::Named(path, Default::default(), None)));
                 let items = vec![SelectItem::Star(None, span)];
                 let select = Select { distinct: None, items, from, filter: None, group_by: None, having: None };
                 Ok(Query { kind: QueryKind::Select(Box::new(select)), span })
@@ -203,7 +203,9 @@ impl Flink {
             T::Table { name, alias: given, args: None, version: None, sample: None, with_hints, .. }
                 if with_hints.is_empty() =>
             {
-                Ok(TableRef::Named(self.path(name, near)?, alias(given)))
+                let (path, alias) = (self.path(name, near)?, alias(given));
+                let span = alias.iter().fold(path.span(), |span, alias| span.to(alias.name.span));
+                Ok(TableRef::Named(path, self.tokens.options_after(span), alias))
             }
             T::Derived { lateral: false, subquery, alias: given, sample: None } => {
                 Ok(TableRef::Subquery(Box::new(self.query(subquery, near)?), alias(given)))

@@ -5,13 +5,20 @@
 
 use flinkc_plan::limits::{MAX_NESTING, MAX_SCRIPT_BYTES, MAX_STATEMENT_TOKENS};
 use flinkc_plan::{Diagnostic, Result, Span};
-use sqlparser::tokenizer::{self, Location, Token, TokenWithSpan, Tokenizer};
+use sqlparser::tokenizer::{self, Location, Token, TokenWithSpan, Tokenizer, Whitespace};
 
 use super::dialect::Flink;
+use super::formula::quote_text;
+use super::hint::Hints;
+use crate::ast::{Properties, Property};
 
 #[derive(Debug, Default)]
 pub struct Tokens {
     tokens: Vec<(Token, Span)>,
+    pub hints: Hints,
+    /// The text that they come from, and its place in the script.
+    text: String,
+    span: Span,
 }
 
 impl Tokens {
@@ -20,21 +27,29 @@ impl Tokens {
             let message = format!("the script is over the limit of {} MiB", MAX_SCRIPT_BYTES >> 20);
             return Err(Diagnostic::new(Span::default(), message).help("read large data from a file, not from VALUES"));
         }
-        let mut offsets = Offsets::new(script);
+        Self::within(script, Span { start: 0, end: script.len() })
+    }
+
+    /// The tokens of a part of the script.
+    pub fn within(script: &str, part: Span) -> Result<Self> {
+        let mut offsets = Offsets::new(script, part);
         let found = Tokenizer::new(&Flink::default(), offsets.rest).tokenize_with_location().map_err(|error| {
             let start = offsets.advance_to(error.location);
             Diagnostic::new(Span { start, end: start + 1 }, error.message.to_lowercase())
         })?;
-        let mut tokens = Vec::new();
+        let (mut tokens, mut hints) = (Vec::new(), Hints::default());
         for TokenWithSpan { token, span } in found {
             let span = Span { start: offsets.advance_to(span.start), end: offsets.advance_to(span.end) };
             match token {
+                Token::Whitespace(Whitespace::MultiLineComment(comment)) if comment.starts_with('+') => {
+                    hints.read(script, Span { start: span.start + "/*+".len(), end: span.end - "*/".len() })?;
+                }
                 Token::Whitespace(_) => {}
                 token => push_split(&mut tokens, token, span),
             }
         }
         check_limits(&tokens)?;
-        Ok(Self { tokens })
+        Ok(Self { tokens, hints, text: script[part.start..part.end].into(), span: part })
     }
 
     /// The tokens for sqlparser, each on the "line" of its number, from 1.
@@ -47,7 +62,7 @@ impl Tokens {
 
     /// The span of the token with this number. No token has the number 0, which stands for the end.
     pub fn span_of_number(&self, number: u64) -> Span {
-        let end = self.tokens.last().map_or(0, |(_, span)| span.end);
+        let end = self.tokens.last().map_or(self.span.start, |(_, span)| span.end);
         let token = (number as usize).checked_sub(1).and_then(|index| self.tokens.get(index));
         token.map_or(Span { start: end, end }, |(_, span)| *span)
     }
@@ -77,6 +92,41 @@ impl Tokens {
     pub fn keyword_before(&self, span: Span, keyword: &str) -> Span {
         let mut before = self.tokens[..self.first_from(span.start)].iter().rev();
         before.find(|(token, _)| is_keyword(token, keyword)).map_or(span, |(_, place)| *place)
+    }
+
+    /// The tokens in `span`.
+    pub fn slice(&self, span: Span) -> &[(Token, Span)] {
+        &self.tokens[self.first_from(span.start)..self.first_from(span.end)]
+    }
+
+    pub fn text(&self, span: Span) -> &str {
+        &self.text[span.start - self.span.start..span.end - self.span.start]
+    }
+
+    /// The text of `span`, with a mask over each secret in its hints.
+    pub fn text_without_secrets(&self, span: Span) -> String {
+        let span = Span { end: self.hints.end(self.with_gaps(span)).max(span.end), ..span };
+        let (mut text, mut start) = (String::new(), span.start);
+        for secret in self.hints.secrets(span) {
+            text.extend([self.text(Span { start, end: secret.start }), &quote_text(Property::MASK)]);
+            start = secret.end;
+        }
+        text + self.text(Span { start, ..span })
+    }
+
+    /// `span` with the spaces and comments on both sides of it.
+    pub fn with_gaps(&self, span: Span) -> Span {
+        let before = self.tokens[..self.first_from(span.start)].last();
+        let after = self.tokens.get(self.first_from(span.end));
+        Span {
+            start: before.map_or(self.span.start, |(_, place)| place.end),
+            end: after.map_or(self.span.end, |(_, place)| place.start),
+        }
+    }
+
+    /// The options of the hints in and right after the name of a table.
+    pub fn options_after(&self, name: Span) -> Properties {
+        self.hints.take_options(Span { start: name.start, ..self.with_gaps(name) })
     }
 
     fn first_from(&self, offset: usize) -> usize {
@@ -130,14 +180,14 @@ pub fn too_deep(span: Span) -> Diagnostic {
 /// Turns rising lines and columns into byte offsets.
 struct Offsets<'a> {
     rest: &'a str,
-    length: usize,
+    end: usize,
     location: Location,
 }
 
 impl<'a> Offsets<'a> {
-    fn new(script: &'a str) -> Self {
-        let rest = script.strip_prefix('\u{feff}').unwrap_or(script);
-        Self { rest, length: script.len(), location: Location::new(1, 1) }
+    fn new(script: &'a str, part: Span) -> Self {
+        let text = &script[part.start..part.end];
+        Self { rest: text.strip_prefix('\u{feff}').unwrap_or(text), end: part.end, location: Location::new(1, 1) }
     }
 
     fn advance_to(&mut self, target: Location) -> usize {
@@ -150,6 +200,6 @@ impl<'a> Offsets<'a> {
                 if character == '\n' { Location::new(line + 1, 1) } else { Location::new(line, column + 1) };
         }
         self.rest = characters.as_str();
-        self.length - self.rest.len()
+        self.end - self.rest.len()
     }
 }

@@ -1,6 +1,5 @@
 //! The `FROM` clause.
 
-use flinkc_plan::catalog::Object;
 use flinkc_plan::expr::Comparison;
 use flinkc_plan::limits::MAX_PLAN_SIZE;
 use flinkc_plan::{Diagnostic, Expr, Plan, Result};
@@ -8,16 +7,15 @@ use flinkc_plan::{Diagnostic, Expr, Plan, Result};
 use super::expr::{Binder, Operand, compare};
 use super::scope::Scope;
 use super::{Validator, plan_too_large, rename};
-use crate::ast::{Alias, Join, JoinCondition, Name, Path, TableRef};
+use crate::ast::{Alias, Join, JoinCondition, Name, Path, Properties, TableRef};
+use crate::catalog::Object;
 
 impl Validator<'_> {
     pub(super) fn table_ref(&mut self, table: &TableRef) -> Result<(Plan, Scope)> {
         let (plan, alias, path) = match table {
             TableRef::Join(join) => return self.join(join),
             TableRef::Subquery(query, alias) => (self.query(query)?, alias, Vec::new()),
-            TableRef::Named(path, alias) => {
-                (self.named(path)?, alias, path.0.iter().map(|name| name.text.clone()).collect())
-            }
+            TableRef::Named(path, hints, alias) => self.named(path, hints).map(|(plan, path)| (plan, alias, path))?,
         };
         let (plan, path) = match alias {
             Some(Alias { name, columns }) => (rename(plan, columns)?, vec![name.text.clone()]),
@@ -27,16 +25,26 @@ impl Validator<'_> {
         Ok((plan, scope))
     }
 
-    fn named(&mut self, path: &Path) -> Result<Plan> {
+    /// The plan of a table, a view or a query of `WITH`, and its full name.
+    fn named(&mut self, path: &Path, hints: &Properties) -> Result<(Plan, Vec<String>)> {
+        let check_no_hints = || match hints.values().next() {
+            Some(hint) => Err(Diagnostic::new(hint.key.span, format!("`{path}` is not a table, and takes no options"))
+                .help("put the hint on the table in its query")),
+            None => Ok(()),
+        };
         if let [name] = &path.0[..]
             && let Some((_, plan)) = self.named_queries.iter().rfind(|(other, _)| *other == name.text)
         {
-            return Ok(plan.clone());
+            return check_no_hints().map(|()| (plan.clone(), vec![name.text.clone()]));
         }
-        match self.object(path)? {
-            Object::Table(definition) => self.scan(definition, path.span()),
-            Object::View(plan) => Ok(plan.clone()),
-        }
+        let (identifier, object) = self.object(path)?;
+        let plan = match object {
+            Object::Table(table) => self.scan(table, hints, path.span())?,
+            Object::View(view) => check_no_hints().and_then(|()| self.view_plan(view, path))?,
+        };
+        let full_name = identifier.parts().map(String::from).into();
+        self.reads.push(identifier);
+        Ok((plan, full_name))
     }
 
     fn join(&mut self, join: &Join) -> Result<(Plan, Scope)> {
@@ -45,7 +53,9 @@ impl Validator<'_> {
             return Err(plan_too_large(join.span));
         }
         let right_scope = right_scope.shifted(left.columns.len());
-        let is_taken = |path: &[String]| !path.is_empty() && left_scope.tables.iter().any(|table| table.path == path);
+        let is_taken = |path: &[String]| {
+            !path.is_empty() && left_scope.tables.iter().any(|table| table.path.last() == path.last())
+        };
         if let Some(name) =
             right_scope.tables.iter().find(|table| is_taken(&table.path)).and_then(|table| table.path.last())
         {

@@ -1,38 +1,48 @@
 //! Resolves names, checks types, and builds logical plans.
 
 mod aggregate;
+mod definition;
 mod expr;
 mod from;
 mod function;
 mod json;
 mod scope;
 mod select;
-pub mod table;
+mod sink;
+mod table;
+mod view;
 
 use flinkc_core::Kind;
-use flinkc_plan::catalog::{Catalog, Object};
 use flinkc_plan::limits::MAX_PLAN_SIZE;
 use flinkc_plan::logical::identity;
 use flinkc_plan::types::{common_kind, common_type};
 use flinkc_plan::{Column, Diagnostic, Expr, Plan, Relation, Result, Span};
 
+pub use self::definition::{check_distinct, find_column, too_many_columns};
 use self::expr::Binder;
+pub use self::expr::built_in_functions;
 use self::scope::Scope;
+pub use self::sink::{Enforcers, LengthEnforcer};
 use crate::Options;
 use crate::ast::{self, Name, Path, Query, QueryKind};
+use crate::catalog::{Catalog, Identifier, Namespace, Object};
 
 /// Validates the queries and expressions of one statement.
 pub struct Validator<'a> {
     catalog: &'a Catalog,
+    /// Where a name without a database is looked up.
+    namespace: &'a Namespace,
     options: &'a Options,
     notes: &'a mut Vec<String>,
     /// The queries of the enclosing `WITH` clauses, innermost last.
     named_queries: Vec<(String, Plan)>,
+    /// The tables and views that have been read.
+    reads: Vec<Identifier>,
 }
 
 impl<'a> Validator<'a> {
     pub fn new(catalog: &'a Catalog, options: &'a Options, notes: &'a mut Vec<String>) -> Self {
-        Self { catalog, options, notes, named_queries: Vec::new() }
+        Self { catalog, namespace: catalog.current(), options, notes, named_queries: Vec::new(), reads: Vec::new() }
     }
 
     pub fn query(&mut self, query: &Query) -> Result<Plan> {
@@ -62,13 +72,12 @@ impl<'a> Validator<'a> {
         Binder::new(self, &Scope::of(Vec::new(), columns), clause).bind(expr)
     }
 
-    /// The table or view with this name.
-    pub fn object(&self, path: &Path) -> Result<&'a Object> {
-        let name = &path.last().text;
-        self.catalog.get(name).filter(|_| path.0.len() == 1).ok_or_else(|| {
-            let names = self.catalog.names().chain(self.named_queries.iter().map(|(name, _)| name.as_str()));
-            Diagnostic::new(path.span(), format!("there is no table or view `{path}`")).suggest(name, names)
-        })
+    /// The table or view with this name, and that name in full.
+    pub fn object(&self, path: &Path) -> Result<(Identifier, &'a Object)> {
+        let identifier = self.namespace.identify(path)?;
+        let named_queries = self.named_queries.iter().map(|(name, _)| name.as_str());
+        let missing = || self.catalog.missing("table or view", &identifier, path, named_queries);
+        self.catalog.visible(&identifier).ok_or_else(missing).map(|object| (identifier, object))
     }
 
     fn values(&mut self, rows: &[Vec<ast::Expr>], span: Span) -> Result<Plan> {

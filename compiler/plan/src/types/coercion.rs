@@ -66,6 +66,7 @@ pub fn is_assignable(from: &Kind, to: &Kind) -> bool {
         }
         _ if from.is_numeric() && to.is_integer() => from.is_integer() && from.repr().width() <= to.repr().width(),
         (Double, Float) => false,
+        (Timestamp(_), Date | Time(_)) => true,
         (_, Date) => *from == Date,
         _ => common_kind(from, to).is_some(),
     }

@@ -1,78 +1,123 @@
 //! The grammar of statements.
 
+mod alter;
+mod create;
 mod function;
+mod insert;
+mod refused;
+mod set;
+mod show;
+mod table;
 
-use flinkc_plan::Result;
-use flinkc_plan::catalog::TableOption;
+use flinkc_core::error::nearest;
+use flinkc_plan::{Diagnostic, Result, Span};
 use sqlparser::tokenizer::Token;
 
 use super::reader::Reader;
-use crate::ast::{ColumnKind, CreateTable, CreateView, Insert, Statement, StatementKind};
+use crate::ast::{Definition, Name, Noun, Statement, StatementKind};
+
+const FIRST_WORDS: &str =
+    "ALTER BEGIN CREATE DESCRIBE DROP EXECUTE EXPLAIN INSERT REPLACE RESET SELECT SET SHOW USE VALUES WITH";
+
+const NOUNS: [(&str, Noun); 5] = [
+    ("TABLE", Noun::Table),
+    ("VIEW", Noun::View),
+    ("FUNCTION", Noun::Function),
+    ("DATABASE", Noun::Database),
+    ("CATALOG", Noun::Catalog),
+];
 
 impl Reader<'_, '_> {
     pub fn statement(&mut self) -> Result<Statement> {
         let start = self.here();
-        let kind = if self.eat("CREATE TABLE") {
-            StatementKind::CreateTable(Box::new(self.create_table()?))
-        } else if self.eat("CREATE VIEW") {
-            StatementKind::CreateView(self.create_view()?)
-        } else if self.eat_any(&["CREATE FUNCTION", "CREATE TEMPORARY FUNCTION"]).is_some() {
-            let name = self.path()?;
-            StatementKind::CreateFunction(self.user_function(&name)?)
-        } else if self.eat("INSERT INTO") {
-            StatementKind::Insert(Insert { table: self.path()?, query: self.query()? })
-        } else if self.eat("SET") {
-            StatementKind::Set(self.option()?)
-        } else if self.is_at(&Token::LParen)
-            || ["SELECT", "WITH", "VALUES", "TABLE"].iter().any(|word| self.is_at_keywords(word))
-        {
-            StatementKind::Query(self.query()?)
-        } else {
-            return Err(self.expected("a statement such as SELECT, INSERT or CREATE TABLE"));
+        let explain = self.eat("EXPLAIN");
+        if explain && !self.eat("PLAN FOR") {
+            let details = ["ESTIMATED_COST", "CHANGELOG_MODE", "JSON_EXECUTION_PLAN", "PLAN_ADVICE"];
+            while self.eat_any(&details).is_some() && self.eat_token(&Token::Comma) {}
+        }
+        let kind = self.statement_kind()?;
+        let span = self.since(start);
+        let has_plan = match &kind {
+            StatementKind::Create(_, definition) => matches!(**definition, Definition::TableAs(..)),
+            other => matches!(other, StatementKind::Query(_) | StatementKind::Inserts(_)),
         };
-        Ok(Statement { kind, span: self.since(start) })
+        if explain && !has_plan {
+            return Err(Diagnostic::new(span, "this statement has no plan to explain")
+                .help("EXPLAIN takes a query, an INSERT, a statement set or CREATE TABLE AS"));
+        }
+        let tokens = &self.dialect.tokens;
+        Ok(Statement { kind, explain, hints: tokens.hints.others(tokens.with_gaps(span))?, span })
     }
 
-    fn create_table(&mut self) -> Result<CreateTable> {
-        let mut table =
-            CreateTable { name: self.path()?, columns: Vec::new(), watermark: None, options: Vec::new(), query: None };
-        if self.is_at(&Token::LParen) {
-            self.parenthesized(|reader| reader.table_element(&mut table))?;
+    fn statement_kind(&mut self) -> Result<StatementKind> {
+        self.refuse_statement()?;
+        let is_executed = self.eat("EXECUTE");
+        if self.is_at_query(0) {
+            return self.query().map(StatementKind::Query);
+        } else if self.is_at_keywords("INSERT") {
+            return Ok(StatementKind::Inserts(vec![self.insert()?]));
+        } else if self.eat_any(&["STATEMENT SET BEGIN", "BEGIN STATEMENT SET"]).is_some() {
+            return self.statement_set().map(StatementKind::Inserts);
+        } else if is_executed {
+            return Err(self.expected("INSERT, SELECT or STATEMENT SET BEGIN"));
         }
-        if self.eat("WITH") {
-            table.options = self.parenthesized(Self::option)?;
+        let verbs = ["CREATE", "REPLACE", "ALTER", "DROP", "USE", "SHOW", "DESCRIBE", "DESC", "SET", "RESET"];
+        match self.eat_any(&verbs) {
+            Some(verb @ ("CREATE" | "REPLACE")) => self.create(verb == "REPLACE"),
+            Some("ALTER") => self.alter(),
+            Some("DROP") => self.drop(),
+            Some("USE") if self.eat("CATALOG") => self.name().map(StatementKind::UseCatalog),
+            Some("USE") => self.path().map(StatementKind::UseDatabase),
+            Some("SHOW") => self.show().map(StatementKind::Show),
+            Some("DESCRIBE" | "DESC") => self.describe().map(StatementKind::Show),
+            Some("SET") => self.set(),
+            Some(_) => self.reset(),
+            None => {
+                Err(self.expected_among("a statement such as SELECT, INSERT or CREATE TABLE", FIRST_WORDS.split(' ')))
+            }
         }
-        if self.eat("AS") {
-            table.query = Some(self.query()?);
-        }
-        Ok(table)
     }
 
-    fn table_element(&mut self, table: &mut CreateTable) -> Result<()> {
-        if self.eat("WATERMARK FOR") {
-            let column = self.name()?;
-            self.expect("AS")?;
-            table.watermark = Some((column, self.expr()?));
-            return Ok(());
+    fn is_at_query(&self, ahead: usize) -> bool {
+        let is_at = |keyword| super::tokens::is_keyword(self.peek(ahead), keyword);
+        self.peek(ahead) == &Token::LParen || ["SELECT", "WITH", "VALUES", "TABLE"].into_iter().any(is_at)
+    }
+
+    pub fn is_at_end(&self) -> bool {
+        matches!(self.peek(0), Token::SemiColon | Token::EOF)
+    }
+
+    /// The meaning of the keyword that must come next.
+    fn choice<T: Copy>(&mut self, choices: &[(&str, T)]) -> Result<T> {
+        let found = choices.iter().find(|(keywords, _)| self.eat(keywords));
+        found.map(|(_, meaning)| *meaning).ok_or_else(|| {
+            let keywords: Vec<&str> = choices.iter().map(|(keywords, _)| *keywords).collect();
+            let (last, others) = keywords.split_last().expect("there are choices");
+            self.expected_among(&format!("{} or {last}", others.join(", ")), keywords.iter().copied())
+        })
+    }
+
+    /// [`Reader::expected`], with the keyword that the next word is a misspelling of.
+    fn expected_among<'k>(&self, what: &str, keywords: impl Iterator<Item = &'k str>) -> Diagnostic {
+        match self.peek_word().and_then(|word| nearest(&word, keywords)) {
+            Some(keyword) => self.expected(what).help(format!("did you mean {keyword}?")),
+            None => self.expected(what),
         }
-        let name = self.name()?;
-        let kind =
-            if self.eat("AS") { ColumnKind::Computed(self.expr()?) } else { ColumnKind::Physical(self.data_type()?) };
-        table.columns.push((name, kind));
-        Ok(())
     }
 
-    fn create_view(&mut self) -> Result<CreateView> {
-        let name = self.path()?;
-        let columns = if self.is_at(&Token::LParen) { self.parenthesized(Self::name)? } else { Vec::new() };
-        self.expect("AS")?;
-        Ok(CreateView { name, columns, query: self.query()? })
+    /// One or more names in parentheses.
+    fn names(&mut self) -> Result<Vec<Name>> {
+        self.expect_token(&Token::LParen)?;
+        let names = self.list(Self::name)?;
+        if self.eat_token(&Token::RParen) { Ok(names) } else { Err(self.expected("`,` or `)`")) }
     }
 
-    fn option(&mut self) -> Result<TableOption> {
-        let (key, key_span) = self.string()?;
-        self.expect_token(&Token::Eq)?;
-        let (value, value_span) = self.string()?;
-        Ok(TableOption { key, value, key_span, value_span })
+    fn comment(&mut self) -> Result<Option<String>> {
+        self.eat("COMMENT").then(|| Ok(self.string()?.0)).transpose()
     }
+}
+
+/// The error for a second one of what a table has once.
+fn repeated(what: &str, first: Span, second: Span) -> Diagnostic {
+    Diagnostic::new(second, format!("a table can have only one {what}")).label(first, "this is the first")
 }

@@ -5,6 +5,7 @@ mod operator;
 
 use flinkc_core::{DataType, Kind};
 use flinkc_functions::cast::is_castable;
+use flinkc_functions::declaration::name_of;
 use flinkc_plan::aggregate::AggregateFunction;
 use flinkc_plan::limits::MAX_EXPRESSION_SIZE;
 use flinkc_plan::{Diagnostic, Expr, Op, Result, Span};
@@ -93,6 +94,9 @@ impl<'b, 'a> Binder<'b, 'a> {
         if let Some(function) = AggregateFunction::ALL.into_iter().find(|function| function.name() == name) {
             return self.aggregate(function, call, span);
         }
+        if name == "CURRENT_DATABASE" && call.arguments.is_empty() {
+            return Ok(Expr::literal(Kind::STRING, self.validator.catalog.current().database.as_bytes()));
+        }
         let form = forms().find(|(known, _)| *known == name).map(|(_, form)| form);
         if form.is_none() {
             let others = forms().map(|(name, _)| name).chain(AggregateFunction::ALL.map(AggregateFunction::name));
@@ -114,6 +118,15 @@ impl<'b, 'a> Binder<'b, 'a> {
 
 fn forms() -> impl Iterator<Item = (&'static str, Form)> {
     operator::FORMS.iter().chain(conditional::FORMS).copied()
+}
+
+/// The name of each function that is called like `NAME(...)`, perhaps several times over.
+pub fn built_in_functions() -> impl Iterator<Item = &'static str> {
+    let declared = flinkc_functions::signatures().map(|(_, signature)| name_of(signature));
+    let names =
+        declared.chain(forms().map(|(name, _)| name)).chain(AggregateFunction::ALL.map(AggregateFunction::name));
+    let is_word = |name: &&str| name.starts_with(char::is_alphabetic) && !name.contains(' ');
+    names.chain(["CAST", "TRY_CAST", "CURRENT_DATABASE"]).filter(is_word)
 }
 
 impl Operand {

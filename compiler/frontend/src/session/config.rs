@@ -1,0 +1,150 @@
+//! `SET` and `RESET`.
+
+use flinkc_core::error::{nearest, quoted};
+use flinkc_core::types::Zone;
+use flinkc_plan::job::Settings;
+use flinkc_plan::{Diagnostic, Result};
+
+use crate::ast::{Name, Properties, Property};
+use crate::validate::{Enforcers, LengthEnforcer};
+
+/// The names of Flink's options, a line each. A name that ends in a dot stands for all that start with it.
+const FLINK_OPTIONS: &str = include_str!("flink_options.txt");
+
+pub const STATE_IS_KEPT: &str = "state is kept until the job ends";
+const NO_CHECKPOINTS: &str = "no checkpoints are written, so a job that stops starts again from the beginning";
+
+/// Options that change answers in ways that are still missing, each with the value that changes nothing.
+const MISSING: &[(&str, &str)] = &[
+    ("execution.savepoint.path", ""),
+    ("execution.state-recovery.path", ""),
+    ("table.column-expansion-strategy", ""),
+    ("table.exec.emit.allow-lateness", "0"),
+    ("table.exec.emit.early-fire.enabled", "false"),
+    ("table.exec.emit.late-fire.enabled", "false"),
+    ("table.exec.legacy-cast-behaviour", "disabled"),
+    ("table.exec.sink.nested-constraint-enforcer", "ignore"),
+    ("table.exec.sort.default-limit", "-1"),
+    ("table.exec.source.cdc-events-duplicate", "false"),
+    ("table.legacy-nested-row-nullability", "false"),
+    ("table.sql-dialect", "default"),
+];
+
+/// Options that a script runs without, each with the value that asks for nothing, and what happens in its place.
+const UNHEEDED: &[(&str, &str, &str)] = &[
+    ("execution.checkpointing.dir", "", NO_CHECKPOINTS),
+    ("execution.checkpointing.interval", "0", NO_CHECKPOINTS),
+    ("execution.checkpointing.savepoint-dir", "", NO_CHECKPOINTS),
+    ("pipeline.auto-watermark-interval", "0", "no operator waits for a watermark"),
+    ("state.checkpoints.dir", "", NO_CHECKPOINTS),
+    ("state.savepoints.dir", "", NO_CHECKPOINTS),
+    ("table.dml-sync", "true", "each statement runs to its end before the next; a statement set runs INSERTs together"),
+    ("table.exec.source.idle-timeout", "0", "no operator waits for a watermark"),
+    ("table.exec.state.ttl", "0", STATE_IS_KEPT),
+];
+
+/// The options in force.
+#[derive(Default)]
+pub struct Config {
+    pub given: Properties,
+    pub settings: Settings,
+    pub enforcers: Enforcers,
+}
+
+impl Config {
+    /// Returns a note if the option does not do what it does in Flink.
+    pub fn set(&mut self, option: Property) -> Result<Option<String>> {
+        let note = match option.key.text.as_str() {
+            "table.local-time-zone" => {
+                let zone = Some(option.value.trim()).filter(|zone| *zone != "default");
+                zone.map(Zone::named).transpose().map_err(|error| Diagnostic::from_error(option.value_span, &error))?;
+                self.settings.zone = zone.map(Into::into);
+                None
+            }
+            "execution.runtime-mode" => {
+                self.settings.batch = choice(&option, &[("streaming", false), ("batch", true), ("automatic", false)])?;
+                None
+            }
+            "table.exec.sink.not-null-enforcer" => {
+                self.enforcers.drop_nulls = choice(&option, &[("ERROR", false), ("DROP", true)])?;
+                None
+            }
+            "table.exec.sink.type-length-enforcer" => {
+                use LengthEnforcer::*;
+                self.enforcers.length =
+                    choice(&option, &[("IGNORE", Ignore), ("TRIM_PAD", TrimPad), ("ERROR", Error)])?;
+                None
+            }
+            "parallelism.default" | "table.exec.resource.default-parallelism" => parallelism(&option)?,
+            _ => without_effect(&option)?,
+        };
+        self.given.insert(option.key.text.clone(), option);
+        Ok(note)
+    }
+
+    /// Gives one option its default again, or all.
+    pub fn reset(&mut self, key: Option<&Name>) -> Result<()> {
+        let mut given = std::mem::take(self).given;
+        let Some(key) = key else { return Ok(()) };
+        check_known(key)?;
+        given.remove(&key.text);
+        given.into_values().try_for_each(|option| self.set(option).map(drop))
+    }
+}
+
+fn choice<T: Copy>(option: &Property, choices: &[(&str, T)]) -> Result<T> {
+    let found = choices.iter().find(|(word, _)| word.eq_ignore_ascii_case(option.value.trim()));
+    let words = || choices.iter().map(|(word, _)| quoted(word)).collect::<Vec<_>>().join(" or ");
+    found.map(|(_, meaning)| *meaning).ok_or_else(|| invalid(option, &words()))
+}
+
+fn parallelism(option: &Property) -> Result<Option<String>> {
+    match option.value.trim().parse::<i32>() {
+        Ok(-1 | 1) => Ok(None),
+        Ok(2..) => Ok(Some(format!("'{}' has no effect yet: each job runs on one thread", option.key.text))),
+        _ => Err(invalid(option, "a whole number from 1")),
+    }
+}
+
+fn invalid(option: &Property, expected: &str) -> Diagnostic {
+    let message = format!("'{}' must be {expected}, not {}", option.key.text, quoted(&option.value));
+    Diagnostic::new(option.value_span, message)
+}
+
+fn without_effect(option: &Property) -> Result<Option<String>> {
+    let (key, value) = (option.key.text.as_str(), option.value.trim());
+    check_known(&option.key)?;
+    // A length of time that is 0 can have any unit.
+    let is_zero = || value.trim_end_matches(char::is_alphabetic).trim().parse() == Ok(0_u64);
+    let is = |neutral: &str| value.eq_ignore_ascii_case(neutral) || neutral == "0" && is_zero();
+    if let Some((_, neutral)) = MISSING.iter().find(|(name, _)| *name == key) {
+        let error = Diagnostic::unsupported(option.value_span, format!("'{key}' = {}", quoted(value)));
+        return if is(neutral) {
+            Ok(None)
+        } else {
+            Err(error.help("remove it only if the results do not depend on it"))
+        };
+    }
+    Ok(match UNHEEDED.iter().find(|(name, ..)| *name == key) {
+        Some((_, neutral, _)) if is(neutral) => None,
+        Some((_, _, instead)) => Some(format!("'{key}' has no effect yet: {instead}")),
+        None if key.starts_with("sql-client.") => {
+            Some(format!("{} is for Flink's SQL client, and has no effect here", quoted(key)))
+        }
+        None => Some(format!("{} only tunes Flink's engine, and has no effect here", quoted(key))),
+    })
+}
+
+fn check_known(key: &Name) -> Result<()> {
+    let text = key.text.as_str();
+    if FLINK_OPTIONS.lines().any(|name| if name.ends_with('.') { text.starts_with(name) } else { text == name }) {
+        return Ok(());
+    }
+    let names = || FLINK_OPTIONS.lines().filter(|name| !name.ends_with('.'));
+    let lacks_prefix = || names().find(|name| name.strip_suffix(text).is_some_and(|rest| rest.ends_with('.')));
+    let help = match lacks_prefix().or_else(|| nearest(text, names())) {
+        Some(name) => format!("did you mean '{name}'?"),
+        None => "SET takes the options of Flink 2.3; those of a connector go in its table's WITH clause".into(),
+    };
+    Err(Diagnostic::new(key.span, format!("there is no option {}", quoted(text))).help(help))
+}
