@@ -1,5 +1,6 @@
 //! Characters and their codes.
 
+use encoding_rs::{EncoderResult, Encoding};
 use flinkc_core::error::quoted;
 use flinkc_core::row::check_size;
 use flinkc_core::{Context, Error, Result};
@@ -21,8 +22,8 @@ fn chr(cx: &Context, code: i64) -> &str {
     if code < 0 { "" } else { cx.text(char::from(code as u8).encode_utf8(&mut [0; 2])) }
 }
 
-/// The bytes of `text` in US-ASCII, ISO-8859-1, UTF-8, UTF-16 or UTF-32, the last two also with `BE` or `LE`.
-/// A character that `charset` lacks becomes `?`.
+/// The bytes of `text` in US-ASCII, ISO-8859-1, UTF-8, UTF-16 or UTF-32 (the last two also with `BE` or `LE`), or in
+/// a legacy encoding of the web such as windows-1252, GBK or Shift_JIS. A character that `charset` lacks becomes `?`.
 #[function("ENCODE(text STRING, charset STRING) -> BYTES", example = "ENCODE('é', 'UTF-16LE')" => "x'e900'")]
 fn encode<'a>(cx: &'a Context, text: &'a str, charset: &Charset) -> Result<&'a [u8]> {
     let bytes = match *charset {
@@ -37,6 +38,7 @@ fn encode<'a>(cx: &'a Context, text: &'a str, charset: &Charset) -> Result<&'a [
         Charset::Utf32(order) => {
             cx.build(|out| out.extend(text.chars().flat_map(|c| order.arrange(u32::from(c).to_be_bytes()))))
         }
+        Charset::Legacy(encoding) => cx.build(|out| encode_legacy(out, text, encoding)),
     };
     check_size(bytes.len()).map(|()| bytes)
 }
@@ -55,8 +57,23 @@ fn decode<'a>(cx: &'a Context, bytes: &'a [u8], charset: &Charset) -> Result<&'a
             let (units, partial) = order.units(bytes, BYTE_ORDER_MARK.to_be_bytes());
             collect(cx, units.map(|unit| char::from_u32(u32::from_be_bytes(unit))).chain(partial))
         }
+        Charset::Legacy(encoding) => cx.text(&encoding.decode_without_bom_handling(bytes).0),
     };
     check_size(text.len()).map(|()| text)
+}
+
+fn encode_legacy(out: &mut Vec<u8>, mut text: &str, encoding: &'static Encoding) {
+    let (mut encoder, mut chunk) = (encoding.new_encoder(), [0; 256]);
+    loop {
+        let (outcome, read, written) = encoder.encode_from_utf8_without_replacement(text, &mut chunk, true);
+        out.extend_from_slice(&chunk[..written]);
+        text = &text[read..];
+        match outcome {
+            EncoderResult::InputEmpty => return,
+            EncoderResult::Unmappable(_) => out.push(b'?'),
+            EncoderResult::OutputFull => {}
+        }
+    }
 }
 
 fn collect(cx: &Context, chars: impl Iterator<Item = Option<char>>) -> &str {
@@ -72,6 +89,7 @@ enum Charset {
     Below(char),
     Utf16(Order),
     Utf32(Order),
+    Legacy(&'static Encoding),
 }
 
 /// The order of the bytes in a code unit.
@@ -123,9 +141,12 @@ const CHARSETS: [(&str, Charset); 11] = [
 impl Prepare for Charset {
     fn prepare(name: &str) -> Result<Self> {
         let bare = |name: &str| name.replace(['-', '_'], "").to_ascii_uppercase();
-        CHARSETS.iter().find(|(known, _)| bare(known) == bare(name)).map(|&(_, charset)| charset).ok_or_else(|| {
+        let standard = CHARSETS.iter().find(|(known, _)| bare(known) == bare(name)).map(|&(_, charset)| charset);
+        // Some labels name an encoding that can only be read.
+        let legacy = || Encoding::for_label(name.as_bytes()).filter(|&encoding| encoding.output_encoding() == encoding);
+        standard.or_else(|| legacy().map(Self::Legacy)).ok_or_else(|| {
             Error::new(format!("unknown character set {}", quoted(name)))
-                .with_help(format!("use one of {}", CHARSETS.map(|(name, _)| name).join(", ")))
+                .with_help("use a name such as 'UTF-8', 'UTF-16', 'US-ASCII', 'ISO-8859-1', 'windows-1252' or 'GBK'")
         })
     }
 }
