@@ -31,12 +31,13 @@ const CONNECTORS: &[Connector] = &[blackhole::CONNECTOR, datagen::CONNECTOR, fil
 /// Flink's connectors that are still missing.
 const MISSING: &[&str] = &["jdbc", "kafka", "upsert-kafka"];
 
-/// An entry of [`CONNECTORS`]. Its functions read the options and do no I/O.
+/// An entry of [`CONNECTORS`]. Its `source` and `sink` read the options and do no I/O.
 struct Connector {
     name: &'static str,
     metadata: &'static [(&'static str, DataType)],
     source: Option<PlanSource>,
     sink: Option<PlanSink>,
+    statistics: Option<fn(&Table, &mut Options) -> Option<Statistics>>,
 }
 
 type PlanSource = for<'t> fn(&'t Table, &mut Options) -> Checked<SourcePlan<'t>>;
@@ -69,6 +70,13 @@ pub fn check_source(table: &Table, notes: &mut Vec<String>) -> Result<SourceTrai
 /// Checks that a table can be written, without any I/O. `notes` receives a line for each option that has no effect.
 pub fn check_sink(table: &Table, insert: &Insert, notes: &mut Vec<String>) -> Result<Accepts, TableError> {
     Ok(plan_sink(table, insert, Options::for_checking(table)?, notes)?.accepts)
+}
+
+/// Looks at a little of a bounded table's data, in about a millisecond. It uses up no input, never warns, and gives
+/// `None` for whatever it cannot tell.
+pub fn statistics(table: &Table) -> Option<Statistics> {
+    let mut options = Options::for_running(table).ok()?;
+    connector(&mut options).ok()?.statistics?(table, &mut options)
 }
 
 /// Starts to read a table.

@@ -1,7 +1,7 @@
 //! What the compiler and a connector tell each other about a table.
 
 use flinkc_core::connector::Predicate;
-use flinkc_core::{DataType, Error};
+use flinkc_core::{Batch, DataType, Error};
 
 /// A table as its connector sees it. Computed columns, watermarks and NOT NULL checks on writing are the compiler's.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -16,6 +16,14 @@ pub struct Table {
     pub primary_key: Vec<usize>,
     /// The `WITH` options. `${NAME}` in a value is read from the environment when the job starts.
     pub options: Vec<(String, String)>,
+}
+
+impl Table {
+    /// Whether a column has one value for a whole file. A [`Filter`] on such columns alone skips files and folders.
+    pub fn is_constant_per_file(&self, column: usize) -> bool {
+        self.partition_keys.contains(&column)
+            || self.columns[column].metadata.as_ref().is_some_and(|key| key.starts_with("file."))
+    }
 }
 
 /// A column that a connector reads or writes.
@@ -52,14 +60,32 @@ pub enum Place {
 }
 
 /// What the planner needs to know about reading a table.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct SourceTraits {
     /// Whether the input ends.
     pub bounded: bool,
     /// Whether it holds updates and deletes.
     pub updating: bool,
+    /// Whether those go by the primary key: there is no `-U`, a `+U` may add a key, and of a `-D` only the key counts.
+    pub upserts: bool,
     /// Whether the reader saves work by applying a [`Filter`].
     pub takes_filter: bool,
+    /// Whether it finds the fields of a `ROW` by name. A column's type may then leave out the unused ones, at any
+    /// depth, and they are not decoded.
+    pub prunes_fields: bool,
+}
+
+/// What a look at a table's data tells of it.
+#[derive(Clone, Debug)]
+pub struct Statistics {
+    /// The size of its files.
+    pub bytes: u64,
+    /// An estimate of its number of rows, or of changes.
+    pub rows: u64,
+    /// Rows with every column, in their order: up to 64 short runs of neighbours, spread evenly over the input.
+    pub sample: Batch,
+    /// Whether the sample is the whole table.
+    pub is_complete: bool,
 }
 
 /// Which changes a sink needs.

@@ -1,14 +1,17 @@
 //! What the tests of all connectors share: a folder, a clock that they move, and tables as text.
 
 use std::fs;
+use std::io::Write;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, Mutex};
 
+use flate2::write::GzEncoder;
 use flinkc_core::connector::{Progress, Sink, Source};
 use flinkc_core::types::{Timestamp, Zone};
 use flinkc_core::value::{BytesAs, write_row};
 use flinkc_core::{Batch, Environment, Field, Kind, Result, RowKind, RowType, Value};
+use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 use tempfile::TempDir;
 
 use crate::{Column, Insert, Scan, Table, open_sink, open_source};
@@ -65,6 +68,16 @@ pub fn drain(source: &mut dyn Source) -> Result<(Batch, Progress)> {
             return Ok((all, progress));
         }
     }
+}
+
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Default::default());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+pub fn zstd(bytes: &[u8]) -> Vec<u8> {
+    compress_to_vec(bytes, CompressionLevel::Fastest)
 }
 
 pub struct World {

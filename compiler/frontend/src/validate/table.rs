@@ -29,7 +29,7 @@ impl Validator<'_> {
         let access = Access::new(definition, hints, |_| true, span)?;
         let is_host = self.options.hosted && access.options.is_empty();
         let (table, traits) = if is_host {
-            (access.as_declared(), SourceTraits { bounded: false, updating: true, takes_filter: false })
+            (access.as_declared(), SourceTraits { updating: true, ..SourceTraits::default() })
         } else {
             let table = access.for_connector(is_castable)?;
             let traits = connectors::check_source(&table, self.notes).map_err(|error| access.explain(&error))?;

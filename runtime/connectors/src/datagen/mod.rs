@@ -13,7 +13,8 @@ use crate::options::{Checked, Options};
 use crate::{Connector, Place, SourcePlan, SourceTraits, Table, TableError};
 use generator::{Draw, Generator};
 
-pub const CONNECTOR: Connector = Connector { name: "datagen", metadata: &[], source: Some(plan), sink: None };
+pub const CONNECTOR: Connector =
+    Connector { name: "datagen", metadata: &[], source: Some(plan), sink: None, statistics: None };
 
 /// How far the rows may run ahead of the clock, so that a short table never waits.
 const LEAD_MILLIS: u128 = 10;
@@ -37,7 +38,7 @@ fn plan<'t>(table: &'t Table, options: &mut Options) -> Checked<SourcePlan<'t>> 
     }
     let bounded = limit.is_some() || options.is_set("number-of-rows");
     Ok(SourcePlan {
-        traits: SourceTraits { bounded, updating: false, takes_filter: false },
+        traits: SourceTraits { bounded, ..SourceTraits::default() },
         open: Box::new(move |scan, environment| {
             Ok(Box::new(Datagen {
                 generators: scan.columns.iter().map(|&column| generators[column].clone()).collect(),

@@ -9,24 +9,24 @@ use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
 use super::stream::Stream;
 
-/// The unpacked bytes of a stream that starts with `head`. Binary data can start with anything, so unless the
-/// stream `is_text`, only its file's name counts.
-pub fn unpack(stream: Stream, head: &[u8], path: &Path, is_text: bool) -> io::Result<Stream> {
+/// What unpacks a stream that starts with `head`, if it is packed. Binary data can start with anything, so
+/// unless the stream `is_text`, only its file's name counts.
+pub fn detect(head: &[u8], path: &Path, is_text: bool) -> io::Result<Option<fn(Stream) -> Stream>> {
     let refuse = |what: &str| Err(io::Error::other(format!("it is {what}")));
     let extension = path.extension().and_then(|extension| extension.to_str()).unwrap_or("");
     match head {
-        _ if !is_text && !matches!(extension, "gz" | "gzip" | "zst" | "deflate" | "bz2" | "xz") => Ok(stream),
-        [0x1f, 0x8b, ..] => Ok(Box::new(MultiGzDecoder::new(stream))),
-        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
-            Ok(Box::new(Zstd { input: BufReader::new(stream), frame: FrameDecoder::new(), in_frame: false }))
-        }
-        [0x78, ..] if extension == "deflate" => Ok(Box::new(ZlibDecoder::new(stream))),
+        _ if !is_text && !matches!(extension, "gz" | "gzip" | "zst" | "deflate" | "bz2" | "xz") => Ok(None),
+        [0x1f, 0x8b, ..] => Ok(Some(|stream| Box::new(MultiGzDecoder::new(stream)))),
+        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Ok(Some(|stream| {
+            Box::new(Zstd { input: BufReader::new(stream), frame: FrameDecoder::new(), in_frame: false })
+        })),
+        [0x78, ..] if extension == "deflate" => Ok(Some(|stream| Box::new(ZlibDecoder::new(stream)))),
         [b'B', b'Z', b'h', ..] if extension == "bz2" => refuse("packed with bzip2; unpack it, or use gzip or zstd"),
         [0xfd, b'7', b'z', b'X', ..] => refuse("packed with xz; unpack it, or use gzip or zstd"),
         [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => {
             refuse("a zip archive or a spreadsheet; unpack it, or save it as CSV")
         }
-        _ => Ok(stream),
+        _ => Ok(None),
     }
 }
 

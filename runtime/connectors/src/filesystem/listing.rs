@@ -29,8 +29,8 @@ pub fn visible_entries(folder: &Path, settings: &Settings) -> io::Result<Vec<Pat
     Ok(entries)
 }
 
-/// Every file at or below the table's path, in the order of their paths.
-pub fn list(settings: &Settings) -> Result<Vec<PathBuf>> {
+/// Every file at or below the table's path, in the order of their paths. An excluded folder is not entered.
+pub fn list(settings: &Settings, mut excludes: impl FnMut(&Path) -> bool) -> Result<Vec<PathBuf>> {
     let (mut files, mut pending) = (Vec::new(), vec![settings.path.clone()]);
     // Links may lead to a folder twice, or round in a circle.
     let mut visited = HashSet::new();
@@ -43,7 +43,7 @@ pub fn list(settings: &Settings) -> Result<Vec<PathBuf>> {
             metadata => metadata.map_err(cannot("read", &path))?,
         };
         if metadata.is_dir() {
-            if visited.insert(path.canonicalize().map_err(cannot("read", &path))?) {
+            if !excludes(&path) && visited.insert(path.canonicalize().map_err(cannot("read", &path))?) {
                 pending.extend(visible_entries(&path, settings).map_err(cannot("list", &path))?.into_iter().rev());
             }
         } else if (is_root || metadata.is_file()) && matches_pattern(&path, settings) {

@@ -1,11 +1,13 @@
 //! The `filesystem` connector: a file, a folder of files, a named pipe or standard input.
 
 mod compression;
+mod file_reader;
 mod listing;
 mod partition;
 mod parts;
 mod sink;
 mod source;
+mod statistics;
 mod stream;
 #[cfg(test)]
 mod tests;
@@ -19,13 +21,18 @@ use flinkc_core::error::quoted;
 use flinkc_core::{DataType, Error, Field, Kind, RowType};
 use regex_automata::meta::Regex;
 
-use crate::format::{Format, charset};
+use crate::format::{BadRows, Decoder, Format, charset};
 use crate::options::{Checked, Options};
 use crate::{Accepts, Connector, Insert, Place, SinkPlan, SourcePlan, SourceTraits, Table, TableError};
 use partition::Partitioning;
 
-pub const CONNECTOR: Connector =
-    Connector { name: "filesystem", metadata: METADATA, source: Some(plan_source), sink: Some(plan_sink) };
+pub const CONNECTOR: Connector = Connector {
+    name: "filesystem",
+    metadata: METADATA,
+    source: Some(plan_source),
+    sink: Some(plan_sink),
+    statistics: Some(statistics::gather),
+};
 
 const METADATA: &[(&str, DataType)] = &[
     ("file.path", Kind::STRING.not_null()),
@@ -49,7 +56,6 @@ const ENGINE_OPTIONS: &[&str] = &[
     "sink.partition-commit.watermark-time-zone",
     "sink.rolling-policy.check-interval",
     "sink.shuffle-by-partition.enable",
-    "source.report-statistics",
 ];
 
 /// The connector's options, for reading and writing alike, and what follows from the table's columns.
@@ -63,6 +69,7 @@ struct Settings {
     encoding: Option<&'static Encoding>,
     path_pattern: Option<Regex>,
     monitor_interval: Option<Duration>,
+    reports_statistics: bool,
     file_size: u64,
     rollover_interval: Option<Duration>,
     inactivity_interval: Option<Duration>,
@@ -105,11 +112,23 @@ impl Settings {
             encoding: charset::option(options, "encoding")?.or(raw_charset),
             path_pattern: options.parsed("source.path.regex-pattern", "a regular expression", whole_path)?,
             monitor_interval,
+            reports_statistics: options
+                .choice("source.report-statistics", &[("ALL", true), ("NONE", false)])?
+                .unwrap_or(true),
             file_size: options.size("sink.rolling-policy.file-size")?.unwrap_or(128 << 20),
             rollover_interval: options.duration("sink.rolling-policy.rollover-interval")?,
             inactivity_interval: options.duration("sink.rolling-policy.inactivity-interval")?,
             success_file: success_file(options)?,
         })
+    }
+
+    fn is_standard_input(&self) -> bool {
+        ["-", "/dev/fd/0", stream::STANDARD_INPUT].iter().any(|name| self.path == Path::new(name))
+    }
+
+    /// The format's decoder, if the format is known yet.
+    fn decoder(&self, options: &mut Options) -> Checked<Option<(Box<dyn Decoder>, BadRows)>> {
+        self.format.map(|format| format.decoder(options, &self.stored_type)).transpose()
     }
 }
 
@@ -144,9 +163,13 @@ fn success_file(options: &mut Options) -> Checked<Option<String>> {
 
 fn plan_source<'t>(table: &'t Table, options: &mut Options) -> Checked<SourcePlan<'t>> {
     let settings = Settings::new(table, options)?;
-    let decoder = settings.format.map(|format| format.decoder(options, &settings.stored_type)).transpose()?;
-    let traits =
-        SourceTraits { bounded: !options.is_set("source.monitor-interval"), updating: false, takes_filter: true };
+    let decoder = settings.decoder(options)?;
+    let traits = SourceTraits {
+        bounded: !options.is_set("source.monitor-interval"),
+        takes_filter: true,
+        prunes_fields: settings.format.is_some_and(|format| format.finds_fields_by_name),
+        ..SourceTraits::default()
+    };
     Ok(SourcePlan {
         traits,
         open: Box::new(move |scan, environment| {

@@ -72,17 +72,21 @@ impl Partitioning {
 
     /// The encoded value that the folders above `file` give to `key`.
     pub fn value_in_path(&self, key: &Key, file: &Path) -> Result<Option<Vec<u8>>> {
-        let mut folders =
-            file.ancestors().skip(1).filter_map(|folder| self.parse_folder(&folder.file_name()?.to_string_lossy()));
         let name = quote_identifier(&key.name);
-        let Some((_, text)) = folders.find(|(found, _)| found.column == key.column) else {
+        let Some(value) = file.parent().and_then(|folder| self.value_in_folder(key, folder)) else {
             let error = Error::new(format!("{} is in no folder for the partition key {name}", file.display()));
             return Err(
                 error.with_help(format!("move it below a folder named {}", quoted(format!("{}=VALUE", key.name))))
             );
         };
-        self.parse_value(key, &text)
-            .map_err(|error| Error::new(format!("{}, partition key {name}: {}", file.display(), error.message())))
+        value.map_err(|error| Error::new(format!("{}, partition key {name}: {}", file.display(), error.message())))
+    }
+
+    /// The encoded value that a folder, or one above it, gives to `key`, if any does.
+    pub fn value_in_folder(&self, key: &Key, folder: &Path) -> Option<Result<Option<Vec<u8>>>> {
+        let mut folders =
+            folder.ancestors().filter_map(|folder| self.parse_folder(&folder.file_name()?.to_string_lossy()));
+        folders.find(|(found, _)| found.column == key.column).map(|(_, text)| self.parse_value(key, &text))
     }
 
     /// The encoded value that `text` stands for.

@@ -3,25 +3,22 @@
 use std::collections::{HashSet, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
 
 use flinkc_core::connector::{Progress, Source};
 use flinkc_core::types::Timestamp;
-use flinkc_core::value::Fixed;
 use flinkc_core::{Batch, Environment, Error, Result};
 
+use super::file_reader::FileReader;
 use super::listing::{self, absolute};
-use super::stream::{self, Content, Pipe, STANDARD_INPUT, Stream};
+use super::stream::{self, Pipe, STANDARD_INPUT, Stream};
 use super::{Settings, cannot};
-use crate::format::{Assembler, BadRows, Decoder, Origin, StreamReader};
+use crate::format::{BadRows, Decoder};
 use crate::{Scan, Table};
 
 pub struct FileSource {
     settings: Settings,
     environment: Environment,
-    /// The position and the key of each metadata column.
-    metadata: Vec<(usize, String)>,
-    reader: StreamReader,
+    reader: FileReader,
     current: Option<Stream>,
     pending: VecDeque<PathBuf>,
     /// With `source.monitor-interval`, every file found so far.
@@ -37,19 +34,15 @@ impl FileSource {
         scan: Scan,
         environment: &Environment,
     ) -> Result<Self> {
-        if ["-", "/dev/fd/0"].iter().any(|name| settings.path == Path::new(name)) {
+        if settings.is_standard_input() {
             settings.path = STANDARD_INPUT.into();
         }
         bad_rows.dead_letter_path().map_or(Ok(()), |path| check_outside(path, &settings.path))?;
-        let origin = |column| settings.stored.binary_search(&column).map_or(Origin::Connector, Origin::Field);
-        let origins: Vec<_> = (0..table.columns.len()).map(origin).collect();
-        let keys =
-            table.columns.iter().enumerate().filter_map(|(index, column)| Some((index, column.metadata.clone()?)));
         let mut source = Self {
-            reader: StreamReader::new(decoder, Assembler::new(table, &origins, scan, bad_rows, environment)),
+            reader: FileReader::new(table, &settings, (decoder, bad_rows), scan, environment),
             settings,
             environment: environment.clone(),
-            metadata: keys.collect(),
+
             current: None,
             pending: VecDeque::new(),
             found: HashSet::new(),
@@ -62,8 +55,10 @@ impl FileSource {
     }
 
     fn list(&mut self) -> Result<()> {
-        let is_standard_input = self.settings.path == Path::new(STANDARD_INPUT);
-        let mut files = if is_standard_input { vec![STANDARD_INPUT.into()] } else { listing::list(&self.settings)? };
+        let mut files = match self.settings.is_standard_input() {
+            true => vec![STANDARD_INPUT.into()],
+            false => listing::list(&self.settings, |folder| self.reader.excludes_folder(&self.settings, folder))?,
+        };
         if self.settings.monitor_interval.is_some() {
             files.retain(|file| self.found.insert(file.clone()));
         }
@@ -73,7 +68,7 @@ impl FileSource {
 
     /// Opens the next pending file that may have rows for the job, if there is one.
     fn open_next(&mut self) -> Result<()> {
-        let content = Content { is_text: self.reader.reads_text(), encoding: self.settings.encoding };
+        let content = self.reader.content;
         while let Some(path) = self.pending.pop_front() {
             let is_standard_input = path == Path::new(STANDARD_INPUT);
             let metadata = if is_standard_input { None } else { Some(fs::metadata(&path)) };
@@ -84,9 +79,7 @@ impl FileSource {
                 }
                 metadata => metadata?.filter(fs::Metadata::is_file),
             };
-            self.reader.restart(&if is_standard_input { "standard input".into() } else { path.to_string_lossy() });
-            self.set_constants(&path, metadata.as_ref())?;
-            if self.reader.assembler.excludes_input() {
+            if !self.reader.start(&self.settings, &path, metadata.as_ref())? {
                 continue;
             }
             let pipe = || Pipe::open(&path, content).map(|pipe| Box::new(pipe) as Stream);
@@ -97,31 +90,9 @@ impl FileSource {
         Ok(())
     }
 
-    /// A pipe has no `metadata`: its size is 0, and its time is now.
-    fn set_constants(&mut self, path: &Path, metadata: Option<&fs::Metadata>) -> Result<()> {
-        let (partitioning, assembler) = (&self.settings.partitioning, &mut self.reader.assembler);
-        for key in &partitioning.keys {
-            assembler.set_constant(key.column, partitioning.value_in_path(key, path)?);
-        }
-        for (column, key) in &self.metadata {
-            let value = match key.as_str() {
-                "file.path" => absolute(path).to_string_lossy().as_bytes().to_vec(),
-                "file.name" => path.file_name().unwrap_or_default().to_string_lossy().as_bytes().to_vec(),
-                "file.size" => Fixed::new(metadata.map_or(0, fs::Metadata::len)).to_vec(),
-                _ => {
-                    let age = metadata.and_then(|metadata| metadata.modified().ok()?.duration_since(UNIX_EPOCH).ok());
-                    Fixed::new(age.map_or_else(|| (self.environment.clock)().millis(), |age| age.as_millis() as i64))
-                        .to_vec()
-                }
-            };
-            assembler.set_constant(*column, Some(value));
-        }
-        Ok(())
-    }
-
     /// Every file that was found has been read.
     fn look_again(&mut self) -> Result<Progress> {
-        self.reader.assembler.report();
+        self.reader.records.assembler.report();
         let Some(interval) = self.settings.monitor_interval else { return Ok(Progress::End) };
         let now = (self.environment.clock)();
         if u128::from(now.millis().abs_diff(self.listed_at.millis())) >= interval.as_millis() {
@@ -138,7 +109,7 @@ impl Source for FileSource {
             self.open_next()?;
         }
         let Some(stream) = &mut self.current else { return self.look_again() };
-        match self.reader.read(stream, output)? {
+        match self.reader.records.read(stream, output)? {
             Progress::End => {
                 self.current = None;
                 if self.pending.is_empty() { self.look_again() } else { Ok(Progress::More) }
@@ -151,7 +122,7 @@ impl Source for FileSource {
 impl Drop for FileSource {
     /// A job that stops early still tells of the rows that it skipped.
     fn drop(&mut self) {
-        self.reader.assembler.report();
+        self.reader.records.assembler.report();
     }
 }
 

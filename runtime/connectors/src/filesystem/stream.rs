@@ -28,8 +28,16 @@ pub struct Content {
 /// Opens a file, unpacked and, if it is text, as UTF-8.
 pub fn open_file(path: &Path, content: Content) -> io::Result<Stream> {
     let raw: Stream = if path == STANDARD_INPUT { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    open(raw, path, content)
+}
+
+/// Like [`open_file`], given the bytes of the file.
+pub fn open(raw: Stream, path: &Path, content: Content) -> io::Result<Stream> {
     let (head, packed) = peek(raw)?;
-    let unpacked = compression::unpack(packed, &head, path, content.is_text)?;
+    let unpacked = match compression::detect(&head, path, content.is_text)? {
+        Some(unpack) => unpack(packed),
+        None => packed,
+    };
     if !content.is_text {
         return Ok(unpacked);
     }
@@ -37,6 +45,13 @@ pub fn open_file(path: &Path, content: Content) -> io::Result<Stream> {
     let (encoding, mark_length) = charset::detect(&head, content.encoding)?;
     text.read_exact(&mut [0; 3][..mark_length])?;
     Ok(if encoding == UTF_8 { text } else { Box::new(ToUtf8::new(BufReader::new(text), encoding)) })
+}
+
+/// Whether a file that starts with `head` is neither packed nor converted, so that any part of it can be read.
+pub fn is_stored_plainly(head: &[u8], path: &Path, content: Content) -> bool {
+    let is_utf8 = || charset::detect(head, content.encoding).is_ok_and(|(encoding, _)| encoding == UTF_8);
+    compression::detect(head, path, content.is_text).is_ok_and(|packing| packing.is_none())
+        && (!content.is_text || is_utf8())
 }
 
 /// The first four bytes, and the whole stream. It stops at a line end, after which a pipe may be silent for long.

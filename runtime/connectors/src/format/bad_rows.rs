@@ -117,6 +117,11 @@ impl BadRows {
         Ok(Self { policy, ignore_key, table: String::new(), columns: Vec::new(), skipped, patched })
     }
 
+    /// The same, but bad rows are skipped whatever the table says.
+    pub fn ignored(self) -> Self {
+        Self { policy: Policy::Ignore, ..self }
+    }
+
     /// The file that bad rows are sent to.
     pub fn dead_letter_path(&self) -> Option<&Path> {
         if let Policy::DeadLetter(letters) = &self.policy { Some(&letters.path) } else { None }

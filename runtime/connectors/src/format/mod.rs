@@ -33,10 +33,34 @@ use crate::{Accepts, Place, TableError};
 /// Every format. Both constructors read all of the format's options, whose prefix is already applied, and refuse
 /// the column types that it cannot hold. They do no I/O, since checking a table calls them too.
 const FORMATS: &[Format] = &[
-    Format { name: "csv", decoder: Some(csv::decoder), encoder: csv::encoder, accepts: Accepts::Inserts },
-    Format { name: "debezium-json", decoder: None, encoder: debezium::encoder, accepts: Accepts::Retractions },
-    Format { name: "json", decoder: Some(json::decoder), encoder: json::encoder, accepts: Accepts::Inserts },
-    Format { name: "raw", decoder: Some(raw::decoder), encoder: raw::encoder, accepts: Accepts::Inserts },
+    Format {
+        name: "csv",
+        decoder: Some(csv::decoder),
+        encoder: csv::encoder,
+        accepts: Accepts::Inserts,
+        finds_fields_by_name: false,
+    },
+    Format {
+        name: "debezium-json",
+        decoder: None,
+        encoder: debezium::encoder,
+        accepts: Accepts::Retractions,
+        finds_fields_by_name: true,
+    },
+    Format {
+        name: "json",
+        decoder: Some(json::decoder),
+        encoder: json::encoder,
+        accepts: Accepts::Inserts,
+        finds_fields_by_name: true,
+    },
+    Format {
+        name: "raw",
+        decoder: Some(raw::decoder),
+        encoder: raw::encoder,
+        accepts: Accepts::Inserts,
+        finds_fields_by_name: false,
+    },
 ];
 
 /// Flink's formats that are still missing.
@@ -62,6 +86,8 @@ pub struct Format {
     encoder: Constructor<dyn Encoder>,
     /// The changes that it can write.
     pub accepts: Accepts,
+    /// Whether it can read a `ROW` whose type leaves fields out.
+    pub finds_fields_by_name: bool,
 }
 
 /// The bytes of an input that are not decoded yet, or the first of them.

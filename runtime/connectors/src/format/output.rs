@@ -60,10 +60,10 @@ impl Assembler {
         self.position.consume(bytes);
     }
 
-    /// Whether the filter rules out the whole input, by the columns that come from the connector.
-    pub fn excludes_input(&mut self) -> bool {
+    /// Whether the filter rules out every row, by those columns from the connector that are `known` so far.
+    pub fn excludes(&mut self, known: impl Fn(usize) -> bool) -> bool {
         let Some((projection, predicate)) = &self.filter else { return false };
-        if projection.targets.iter().any(|target| target.field != Target::CONSTANT) {
+        if projection.targets.iter().any(|target| target.field != Target::CONSTANT || !known(target.column)) {
             return false;
         }
         self.filter_row.clear();

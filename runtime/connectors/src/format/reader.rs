@@ -34,11 +34,6 @@ impl StreamReader {
         Self { decoder, assembler, buffer, start: 0, end: 0, trusted: true, starved: true, ended: false }
     }
 
-    /// Whether streams must be text in UTF-8.
-    pub fn reads_text(&self) -> bool {
-        self.decoder.is_text()
-    }
-
     /// Gets ready for a new stream, which messages call `name`.
     pub fn restart(&mut self, name: &str) {
         (self.start, self.end, self.starved, self.ended) = (0, 0, true, false);
@@ -90,7 +85,7 @@ impl StreamReader {
         }
         let has_news = self.ended || self.end > before;
         if has_news {
-            self.trusted = !self.reads_text() || charset::is_utf8(&self.buffer[..self.end], self.ended);
+            self.trusted = !self.decoder.is_text() || charset::is_utf8(&self.buffer[..self.end], self.ended);
         }
         Ok(has_news)
     }

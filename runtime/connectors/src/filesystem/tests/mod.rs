@@ -1,4 +1,5 @@
 mod reading;
+mod statistics;
 mod writing;
 
 use flinkc_core::Kind;

@@ -1,27 +1,15 @@
 use std::fs;
 use std::io::Write;
 
-use flate2::write::GzEncoder;
 use flinkc_core::connector::{Predicate, Progress};
 use flinkc_core::row::{self, Layout, Repr};
 use flinkc_core::{Context, Result};
-use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 
 use super::*;
-use crate::testing::{drain, shown, table};
+use crate::testing::{drain, gzip, shown, table, zstd};
 use crate::{Filter, Scan, open_source};
 
 const NUMBER: &[(&str, Kind)] = &[("n", Kind::Int)];
-
-fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = GzEncoder::new(Vec::new(), Default::default());
-    encoder.write_all(bytes).unwrap();
-    encoder.finish().unwrap()
-}
-
-fn zstd(bytes: &[u8]) -> Vec<u8> {
-    compress_to_vec(bytes, CompressionLevel::Fastest)
-}
 
 /// The rows of the first column whose second column is `self.0`.
 struct SecondIs(&'static str);
@@ -147,6 +135,8 @@ fn a_partition_that_the_filter_rules_out_is_not_opened() {
     let world = World::new();
     world.save("sales/region=north/f", "tea\n");
     world.save("sales/region=south/f", b"PK\x03\x04");
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("nowhere", world.path("sales/region=south/fails_if_listed")).unwrap();
     assert_eq!(SecondIs("north").read(&world, &sales(&world, &[])), ["(tea)"]);
 }
 
