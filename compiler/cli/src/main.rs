@@ -1,36 +1,43 @@
-//! The `flinkc` command.
+//! The `flinkc` command. Results go to standard output, and everything else to standard error.
 
-use flinkc_connectors::console;
+mod arguments;
+mod explain;
+mod report;
+mod script;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use flinkc_connectors::launch::Launcher;
 use flinkc_core::Environment;
+use flinkc_driver::{Options, Program};
+use flinkc_plan::limits::with_deep_stack;
 
-fn main() -> std::process::ExitCode {
-    let arguments: Vec<String> = std::env::args().collect();
-    let script =
-        if arguments[2] == "-e" { arguments[3].clone() } else { std::fs::read_to_string(&arguments[2]).unwrap() };
-    let format: console::Format =
-        arguments.iter().position(|a| a == "--format").map_or("table", |at| &arguments[at + 1]).parse().unwrap();
-    let program = match flinkc_driver::compile(&script, &Default::default()) {
-        Ok(program) => program,
-        Err(error) => {
-            eprintln!("{}", error.render(&arguments[2], &script, false));
-            return 1.into();
+use crate::arguments::{Command, RunFlags};
+use crate::report::Result;
+use crate::script::Script;
+
+fn main() -> ExitCode {
+    report::conclude(execute(Command::parse()))
+}
+
+fn execute(command: Command) -> Result<()> {
+    match command {
+        Command::Run { source, flags: RunFlags(launcher) } => {
+            run(&Script::read(source)?.compile(&Options::default())?, &launcher)
         }
-    };
-    program.notes.iter().for_each(|note| eprintln!("note: {note}"));
-    let ran = program.jobs.iter().try_for_each(|job| {
-        if arguments[1] == "explain" {
-            print!("{}", job.plan);
-            job.description.kernels.iter().for_each(|set| print!("{set}"));
-            return Ok(());
+        Command::Explain { source, view } => {
+            let program = Script::read(source)?.compile(&Options::default())?;
+            report::print(&with_deep_stack(|| explain::render(&program, &view)))
         }
-        flinkc_jit::start(&job.description, Environment::new(job.description.zone.as_deref())?)?
-            .run(format, Box::new(std::io::stdout()))
-    });
-    match ran {
-        Err(error) if !error.is_closed_output() => {
-            eprintln!("error: {error}");
-            1.into()
-        }
-        _ => 0.into(),
+        Command::Check { source } => Script::read(source)?.compile(&Options::default()).map(drop),
     }
+}
+
+fn run(program: &Program, launcher: &Launcher) -> Result<()> {
+    let jobs = program.jobs.iter().map(|job| {
+        let job = &job.description;
+        || with_deep_stack(|| flinkc_jit::start(job, Environment::new(job.zone.as_deref())?))
+    });
+    Ok(launcher.run(jobs)?)
 }

@@ -8,6 +8,7 @@ mod datagen;
 mod filesystem;
 mod format;
 mod instance;
+pub mod launch;
 mod options;
 mod print;
 mod stdout;
@@ -22,8 +23,10 @@ use flinkc_core::connector::{Sink, Source};
 use flinkc_core::error::quoted;
 use flinkc_core::types::quote_identifier;
 use flinkc_core::{DataType, Environment, Error, Result};
+pub use format::charset::detect as detect_encoding;
 pub use instance::Instance;
 use options::{Checked, Options, unknown_name};
+pub use stdout::write_lines;
 pub use table::*;
 
 const CONNECTORS: &[Connector] = &[blackhole::CONNECTOR, datagen::CONNECTOR, filesystem::CONNECTOR, print::CONNECTOR];

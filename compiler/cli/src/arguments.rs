@@ -1,0 +1,76 @@
+//! The command line. Its doc comments are the help text.
+
+use std::path::PathBuf;
+
+use clap::error::ErrorKind;
+use clap::{Arg, ArgMatches, Args, FromArgMatches, Parser};
+use flinkc_connectors::launch::{FLAGS, Launcher};
+
+use crate::explain::View;
+
+/// Compiles Flink SQL to native code
+#[derive(Parser)]
+#[command(name = "flinkc", version)]
+pub enum Command {
+    /// Run a script's statements in order, each to its end
+    Run {
+        #[command(flatten)]
+        source: Source,
+        #[command(flatten)]
+        flags: RunFlags,
+    },
+    /// Print the plan of each job
+    Explain {
+        #[command(flatten)]
+        source: Source,
+        #[command(flatten)]
+        view: View,
+    },
+    /// Validate a script without running it
+    Check {
+        #[command(flatten)]
+        source: Source,
+    },
+}
+
+/// Where the script comes from.
+#[derive(Args)]
+#[group(required = true, multiple = false)]
+pub struct Source {
+    /// A file of SQL statements, or - for standard input
+    #[arg(value_name = "SCRIPT")]
+    pub path: Option<PathBuf>,
+    /// The statements themselves
+    // A script may start with a comment, which looks like a flag.
+    #[arg(short = 'e', long = "execute", value_name = "SQL", allow_hyphen_values = true)]
+    pub text: Option<String>,
+}
+
+/// The run-time flags, which the runtime defines because a built executable takes them too.
+pub struct RunFlags(pub Launcher);
+
+impl Args for RunFlags {
+    fn augment_args(command: clap::Command) -> clap::Command {
+        command.args(
+            FLAGS.iter().map(|flag| Arg::new(flag.name).long(flag.name).value_name(flag.value_name).help(flag.help)),
+        )
+    }
+
+    fn augment_args_for_update(command: clap::Command) -> clap::Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for RunFlags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let mut flags = Self(Launcher::default());
+        flags.update_from_arg_matches(matches).map(|()| flags)
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        let mut given = FLAGS.iter().filter_map(|flag| Some((flag, matches.get_one::<String>(flag.name)?)));
+        given
+            .try_for_each(|(flag, value)| (flag.set)(&mut self.0, value))
+            .map_err(|error| clap::Error::raw(ErrorKind::InvalidValue, error))
+    }
+}
