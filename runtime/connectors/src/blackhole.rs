@@ -7,7 +7,7 @@ use crate::options::{Checked, Options};
 use crate::{Accepts, Connector, Insert, SinkPlan, Table};
 
 pub const CONNECTOR: Connector =
-    Connector { name: "blackhole", metadata: &[], source: None, sink: Some(plan), statistics: None };
+    Connector { name: "blackhole", metadata: |_| Ok(Vec::new()), source: None, sink: Some(plan), statistics: None };
 
 fn plan<'t>(_: &'t Table, _: &'t Insert, _: &mut Options) -> Checked<SinkPlan<'t>> {
     Ok(SinkPlan { accepts: Accepts::Upserts, open: Box::new(|_| Ok(Box::new(Blackhole))) })

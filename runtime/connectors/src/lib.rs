@@ -37,12 +37,13 @@ const MISSING: &[&str] = &["jdbc", "kafka", "upsert-kafka"];
 /// An entry of [`CONNECTORS`]. Its `source` and `sink` read the options and do no I/O.
 struct Connector {
     name: &'static str,
-    metadata: &'static [(&'static str, DataType)],
+    metadata: fn(&mut Options) -> Checked<MetadataKeys>,
     source: Option<PlanSource>,
     sink: Option<PlanSink>,
     statistics: Option<fn(&Table, &mut Options) -> Option<Statistics>>,
 }
 
+type MetadataKeys = Vec<(&'static str, DataType)>;
 type PlanSource = for<'t> fn(&'t Table, &mut Options) -> Checked<SourcePlan<'t>>;
 type PlanSink = for<'t> fn(&'t Table, &'t Insert, &mut Options) -> Checked<SinkPlan<'t>>;
 type OpenSource<'t> = Box<dyn FnOnce(Scan, &Environment) -> Result<Box<dyn Source>> + 't>;
@@ -62,7 +63,8 @@ struct SinkPlan<'t> {
 
 /// The keys that a table's metadata columns may read, with their types. It looks only at the options.
 pub fn metadata(table: &Table) -> Result<Vec<(&'static str, DataType)>, TableError> {
-    Ok(connector(&mut Options::for_checking(table)?)?.metadata.to_vec())
+    let mut options = Options::for_checking(table)?;
+    (connector(&mut options)?.metadata)(&mut options)
 }
 
 /// Checks that a table can be read, without any I/O. `notes` receives a line for each option that has no effect.

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use flinkc_core::error::{nearest, quoted};
 use flinkc_core::{Error, Result};
+use regex_automata::meta::Regex;
 
 use crate::template::{self, Variables};
 use crate::{Place, Table, TableError};
@@ -15,6 +16,8 @@ pub type Checked<T> = Result<T, TableError>;
 /// The options of one table. A value that is not known until the job starts reads as absent.
 pub struct Options {
     given: Vec<(String, Option<String>)>,
+    /// The keys whose values name a variable.
+    variable: Vec<String>,
     known: Vec<String>,
     prefix: String,
     notes: Vec<String>,
@@ -38,7 +41,9 @@ impl Options {
             Err(error) => Err(TableError { place: Place::OptionValue(key.clone()), error }),
         };
         let given = options.iter().map(expand).collect::<Checked<_>>()?;
-        Ok(Self { given, known: Vec::new(), prefix: String::new(), notes: Vec::new() })
+        let is_variable = |(_, value): &&(String, String)| matches!(template::expand(value, None), Ok(None));
+        let variable = options.iter().filter(is_variable).map(|(key, _)| key.clone()).collect();
+        Ok(Self { given, variable, known: Vec::new(), prefix: String::new(), notes: Vec::new() })
     }
 
     /// Runs `read` with `name.` before every key.
@@ -63,6 +68,11 @@ impl Options {
     /// Whether the option is there with a value that is not known yet.
     pub fn is_deferred(&mut self, key: &str) -> bool {
         self.find(key).is_some_and(Option::is_none)
+    }
+
+    /// Whether the value names a variable, so that the compiler did not know it.
+    pub fn is_variable(&self, key: &str) -> bool {
+        self.variable.contains(&self.full_key(key))
     }
 
     /// The value as it is.
@@ -118,6 +128,12 @@ impl Options {
     /// A number that passes the test `admits`.
     pub fn number<T: FromStr>(&mut self, key: &str, expected: &str, admits: impl Fn(&T) -> bool) -> Checked<Option<T>> {
         self.parsed(key, expected, |value| value.trim().parse().ok().filter(admits))
+    }
+
+    /// A regular expression, which matches only a whole text.
+    pub fn pattern(&mut self, key: &str) -> Checked<Option<Regex>> {
+        let whole = |pattern: &str| Regex::new(pattern).ok().and_then(|_| Regex::new(&format!("^(?:{pattern})$")).ok());
+        self.parsed(key, "a regular expression", whole)
     }
 
     /// A length of time such as `10 s`. A bare number is milliseconds.

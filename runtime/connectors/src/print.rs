@@ -14,7 +14,7 @@ use crate::stdout::write_lines;
 use crate::{Accepts, Connector, Insert, SinkPlan, Table};
 
 pub const CONNECTOR: Connector =
-    Connector { name: "print", metadata: &[], source: None, sink: Some(plan), statistics: None };
+    Connector { name: "print", metadata: |_| Ok(Vec::new()), source: None, sink: Some(plan), statistics: None };
 
 fn plan<'t>(table: &'t Table, insert: &'t Insert, options: &mut Options) -> Checked<SinkPlan<'t>> {
     options.ignore(&["sink.parallelism"]);

@@ -14,7 +14,7 @@ use crate::{Connector, Place, SourcePlan, SourceTraits, Table, TableError};
 use generator::{Draw, Generator};
 
 pub const CONNECTOR: Connector =
-    Connector { name: "datagen", metadata: &[], source: Some(plan), sink: None, statistics: None };
+    Connector { name: "datagen", metadata: |_| Ok(Vec::new()), source: Some(plan), sink: None, statistics: None };
 
 /// How far the rows may run ahead of the clock, so that a short table never waits.
 const LEAD_MILLIS: u128 = 10;

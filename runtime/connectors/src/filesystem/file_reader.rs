@@ -29,7 +29,9 @@ impl FileReader {
         scan: Scan,
         environment: &Environment,
     ) -> Self {
-        let origin = |column| settings.stored.binary_search(&column).map_or(Origin::Connector, Origin::Field);
+        let origin = |column| {
+            settings.stored.iter().position(|&stored| stored == column).map_or(Origin::Connector, Origin::Field)
+        };
         let origins: Vec<_> = (0..table.columns.len()).map(origin).collect();
         let key = |column: usize| Some((column, table.columns[column].metadata.clone()?));
         Self {

@@ -21,14 +21,14 @@ use flinkc_core::error::quoted;
 use flinkc_core::{DataType, Error, Field, Kind, RowType};
 use regex_automata::meta::Regex;
 
-use crate::format::{BadRows, Decoder, Format, charset};
+use crate::format::{BadRows, Decoder, Format, Schema, charset};
 use crate::options::{Checked, Options};
 use crate::{Accepts, Connector, Insert, Place, SinkPlan, SourcePlan, SourceTraits, Table, TableError};
 use partition::Partitioning;
 
 pub const CONNECTOR: Connector = Connector {
     name: "filesystem",
-    metadata: METADATA,
+    metadata: |options| Ok([METADATA, &Format::chosen(options)?.map_or(Vec::new(), Format::metadata)].concat()),
     source: Some(plan_source),
     sink: Some(plan_sink),
     statistics: Some(statistics::gather),
@@ -62,9 +62,9 @@ const ENGINE_OPTIONS: &[&str] = &[
 struct Settings {
     path: PathBuf,
     format: Option<&'static Format>,
-    /// The columns that the files hold, by position in the table.
+    /// The column of the table that each of the schema's fields is, with those of its metadata last.
     stored: Vec<usize>,
-    stored_type: RowType,
+    schema: Schema,
     partitioning: Partitioning,
     encoding: Option<&'static Encoding>,
     path_pattern: Option<Regex>,
@@ -81,7 +81,7 @@ impl Settings {
         options.ignore(ENGINE_OPTIONS);
         let is_stored =
             |&column: &usize| table.columns[column].metadata.is_none() && !table.partition_keys.contains(&column);
-        let stored: Vec<_> = (0..table.columns.len()).filter(is_stored).collect();
+        let mut stored: Vec<_> = (0..table.columns.len()).filter(is_stored).collect();
         if stored.is_empty() {
             let error = Error::new("the table has no column for its files to hold");
             return Err(TableError {
@@ -90,6 +90,14 @@ impl Settings {
             });
         }
         let field = |&column: &usize| Field::new(&table.columns[column].name, table.columns[column].ty.clone());
+        let mut schema = Schema::from(RowType::new(stored.iter().map(field).collect()));
+        schema.key = table.primary_key.iter().filter_map(|column| stored.binary_search(column).ok()).collect();
+        for (index, column) in table.columns.iter().enumerate() {
+            if let Some(key) = column.metadata.as_ref().filter(|_| !table.is_constant_per_file(index)) {
+                schema.metadata.push(key.clone());
+                stored.push(index);
+            }
+        }
         let path = path(options)?;
         let format = Format::chosen(options)?;
         let is_raw = format.is_some_and(|format| format.name == "raw");
@@ -101,16 +109,14 @@ impl Settings {
                 options.invalid("source.monitor-interval", error.with_help("leave it out to read the files once"))
             );
         }
-        let whole_path =
-            |pattern: &str| Regex::new(pattern).ok().and_then(|_| Regex::new(&format!("^(?:{pattern})$")).ok());
         Ok(Self {
             path,
             format,
-            stored_type: RowType::new(stored.iter().map(field).collect()),
+            schema,
             stored,
             partitioning: Partitioning::new(table, options)?,
             encoding: charset::option(options, "encoding")?.or(raw_charset),
-            path_pattern: options.parsed("source.path.regex-pattern", "a regular expression", whole_path)?,
+            path_pattern: options.pattern("source.path.regex-pattern")?,
             monitor_interval,
             reports_statistics: options
                 .choice("source.report-statistics", &[("ALL", true), ("NONE", false)])?
@@ -122,13 +128,17 @@ impl Settings {
         })
     }
 
+    fn is_changelog(&self) -> bool {
+        self.format.is_some_and(Format::is_changelog)
+    }
+
     fn is_standard_input(&self) -> bool {
         ["-", "/dev/fd/0", stream::STANDARD_INPUT].iter().any(|name| self.path == Path::new(name))
     }
 
     /// The format's decoder, if the format is known yet.
     fn decoder(&self, options: &mut Options) -> Checked<Option<(Box<dyn Decoder>, BadRows)>> {
-        self.format.map(|format| format.decoder(options, &self.stored_type)).transpose()
+        self.format.map(|format| format.decoder(options, &self.schema)).transpose()
     }
 }
 
@@ -164,11 +174,19 @@ fn success_file(options: &mut Options) -> Checked<Option<String>> {
 fn plan_source<'t>(table: &'t Table, options: &mut Options) -> Checked<SourcePlan<'t>> {
     let settings = Settings::new(table, options)?;
     let decoder = settings.decoder(options)?;
+    // The plan was made for inserts.
+    if settings.is_changelog() && options.is_variable("format") {
+        let error = Error::new("a changelog format cannot come from the environment, since the plan depends on it");
+        return Err(options.invalid("format", error.with_help("write its name in the table's options")));
+    }
+    let upserts = decoder.as_ref().is_some_and(|(decoder, _)| decoder.gives_upserts());
     let traits = SourceTraits {
         bounded: !options.is_set("source.monitor-interval"),
-        takes_filter: true,
-        prunes_fields: settings.format.is_some_and(|format| format.finds_fields_by_name),
-        ..SourceTraits::default()
+        updating: settings.is_changelog(),
+        upserts,
+        // An upsert that fails a filter must still replace its row.
+        takes_filter: !upserts,
+        prunes_fields: settings.format.is_some_and(Format::finds_fields_by_name),
     };
     Ok(SourcePlan {
         traits,
@@ -186,9 +204,9 @@ fn plan_sink<'t>(table: &'t Table, insert: &'t Insert, options: &mut Options) ->
         return Err(TableError { place: Place::Column(column.name.clone()), error });
     }
     let settings = Settings::new(table, options)?;
-    let encoder = settings.format.map(|format| format.encoder(options, &settings.stored_type)).transpose()?;
+    let encoder = settings.format.map(|format| format.encoder(options, &settings.schema)).transpose()?;
     Ok(SinkPlan {
-        accepts: settings.format.map_or(Accepts::Inserts, |format| format.accepts),
+        accepts: if settings.is_changelog() { Accepts::Retractions } else { Accepts::Inserts },
         open: Box::new(move |environment| {
             let encoder = encoder.expect("a running job knows its format");
             sink::open(table, insert, settings, encoder, environment)

@@ -160,7 +160,7 @@ impl FileSink {
 
 impl Sink for FileSink {
     fn write(&mut self, batch: &Batch) -> Result<()> {
-        let Settings { partitioning, stored, stored_type, .. } = &self.settings;
+        let Settings { partitioning, stored, schema, .. } = &self.settings;
         for (kind, mut row) in batch.iter() {
             if !partitioning.keys.is_empty() {
                 let field = |column: usize| row::field(row, self.layout.slot(column));
@@ -170,7 +170,7 @@ impl Sink for FileSink {
                     .iter()
                     .for_each(|key| partitioning.write_folder(&mut self.folder, key, field(key.column)));
                 self.stored_row.clear();
-                write_row(&mut self.stored_row, stored_type, stored.iter().map(|&column| field(column)));
+                write_row(&mut self.stored_row, &schema.fields, stored.iter().map(|&column| field(column)));
                 row = &self.stored_row;
             }
             self.parts.append(&self.folder, |out| self.records.write(kind, row, out))?;

@@ -199,7 +199,8 @@ impl Notation {
         Some(
             match kind {
                 Kind::Date if self.timestamp(text, false).is_some() => "declare the column as TIMESTAMP",
-                Kind::Date => "a date looks like 2024-02-29",
+                Kind::Date if parse::integer(text).is_some() => "if it counts days since 1970, read it as INT, and convert it with TIMESTAMPADD(DAY, days, DATE '1970-01-01')",
+Kind::Date => "a date looks like 2024-02-29",
                 _ if self.timestamp(text, true).is_some() => {
                     "it has a time zone, so declare the column as TIMESTAMP_LTZ"
                 }

@@ -97,6 +97,20 @@ impl Assembler {
     }
 }
 
+/// Why a record gives no rows.
+pub enum Fault {
+    /// The record is bad, as a whole or in one column.
+    BadRecord(Option<usize>, Error),
+    /// The filter failed, which stops the job whatever the table says of bad rows.
+    Filter(Error),
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self::BadRecord(None, error)
+    }
+}
+
 /// Takes the records of one [`super::Input`]. A record is named by its range in the input, without its line end,
 /// and records come in order.
 pub struct Output<'a> {
@@ -125,45 +139,66 @@ impl Output<'_> {
         self.assembler.remarks.is_lenient()
     }
 
-    /// Adds the row of a record, unless the filter drops it or it is bad.
-    ///
-    /// `read` fills one slot, and may be asked for a field twice. Its error says what is wrong with the value, not
-    /// where that is, and must leave the row as it was.
+    /// Takes a record that holds one row: see [`Output::add`].
     #[inline(always)]
     pub fn push(
         &mut self,
         kind: RowKind,
         record: Range<usize>,
-        mut read: impl FnMut(&Target, &mut RowWriter<'_>, &mut Remarks) -> Result<Filled>,
+        read: impl FnMut(&Target, &mut RowWriter<'_>, &mut Remarks) -> Result<Filled>,
     ) -> Result<()> {
+        self.take(
+            record,
+            #[inline(always)]
+            |output| output.add(kind, read),
+        )
+    }
+
+    /// Takes a record, whose rows `add_rows` adds. If one of them is bad, the record gives none.
+    #[inline(always)]
+    pub fn take(&mut self, record: Range<usize>, add_rows: impl FnOnce(&mut Self) -> Result<(), Fault>) -> Result<()> {
         if !self.trusted
             && let Some(error) = self.encoding_error(&record)
         {
             return self.refuse(record, None, &error);
         }
-        let Assembler { projection, filter, filter_row, constants, context, remarks, .. } = &mut *self.assembler;
-        let mut keep = true;
-        if let Some((projection, predicate)) = filter {
-            filter_row.clear();
-            let mut row = RowWriter::new(filter_row, projection.fixed_size);
-            if let Err((column, error)) = projection.fill(&mut row, constants, remarks, &mut read) {
-                return self.refuse(record, Some(column), &error);
-            }
-            keep = predicate.holds(context, filter_row)?;
+        let rows_before = self.batch.len();
+        if let Err(fault) = add_rows(self) {
+            self.batch.truncate(rows_before);
+            return match fault {
+                Fault::BadRecord(column, error) => self.refuse(record, column, &error),
+                Fault::Filter(error) => Err(error),
+            };
         }
-        if keep {
-            let mut row = self.batch.begin(projection.fixed_size);
-            if let Err((column, error)) = projection.fill(&mut row, constants, remarks, &mut read) {
-                return self.refuse(record, Some(column), &error);
-            }
-            if let Err(error) = self.batch.commit(kind) {
-                return self.refuse(record, None, &error);
-            }
-        }
-        if remarks.is_pending() {
+        if self.assembler.remarks.is_pending() {
             self.note_remarks(record.start);
         }
         Ok(())
+    }
+
+    /// Adds a row of the record being taken, unless the filter drops it.
+    ///
+    /// `read` fills one slot, and may be asked for a field twice. Its error says what is wrong with the value, not
+    /// where that is, and must leave the row as it was.
+    #[inline(always)]
+    pub fn add(
+        &mut self,
+        kind: RowKind,
+        mut read: impl FnMut(&Target, &mut RowWriter<'_>, &mut Remarks) -> Result<Filled>,
+    ) -> Result<(), Fault> {
+        let Assembler { projection, filter, filter_row, constants, context, remarks, .. } = &mut *self.assembler;
+        let in_column = |(column, error)| Fault::BadRecord(Some(column), error);
+        if let Some((projection, predicate)) = filter {
+            filter_row.clear();
+            let mut row = RowWriter::new(filter_row, projection.fixed_size);
+            projection.fill(&mut row, constants, remarks, &mut read).map_err(in_column)?;
+            if !predicate.holds(context, filter_row).map_err(Fault::Filter)? {
+                return Ok(());
+            }
+        }
+        let mut row = self.batch.begin(projection.fixed_size);
+        projection.fill(&mut row, constants, remarks, &mut read).map_err(in_column)?;
+        Ok(self.batch.commit(kind)?)
     }
 
     /// Reports a record that is bad as a whole. It fails unless the table skips bad rows.

@@ -155,7 +155,7 @@ impl<'a> Json<'a> {
     }
 
     /// The value of the last member with this name, if it is an object that has one.
-    pub(super) fn member(self, name: &str) -> Option<Self> {
+    pub fn member(self, name: &str) -> Option<Self> {
         let members = (self.shape() == Shape::Object).then(|| self.members())?;
         members.filter(|(key, _)| *key.content() == *name.as_bytes()).last().map(|(_, value)| value)
     }

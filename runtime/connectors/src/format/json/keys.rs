@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use flinkc_core::Field;
 use flinkc_functions::json::{Bookmark, Json};
 
 /// What an object has for a field.
@@ -35,14 +34,14 @@ impl Keys {
     const RECENT_KEYS: usize = 4096;
     const RECENT_KEY_BYTES: usize = 256;
 
-    pub fn new(fields: &[Field]) -> Self {
-        let names = || fields.iter().map(|field| field.name.as_bytes());
+    pub fn new<'a>(names: impl IntoIterator<Item = &'a str> + Clone) -> Self {
+        let names = || names.clone().into_iter().map(str::as_bytes);
         Self {
             exact: names().map(Vec::from).zip(0..).collect(),
             similar: names().map(|name| fold(name).collect()).zip(0..).collect(),
             recent: Vec::new(),
             folded: Vec::new(),
-            found: vec![Found::Nothing; fields.len()],
+            found: vec![Found::Nothing; names().count()],
         }
     }
 
@@ -68,6 +67,12 @@ impl Keys {
     #[inline]
     pub fn found(&self, field: usize) -> Found {
         self.found[field]
+    }
+
+    /// The value of a field in the `object` that was last located.
+    #[inline]
+    pub fn value<'j>(&self, object: Json<'j>, field: usize) -> Option<Json<'j>> {
+        if let Found::Value(value) = self.found[field] { Some(object.at(value)) } else { None }
     }
 
     fn look_up(&mut self, position: usize, key: Json<'_>) -> Match {

@@ -9,18 +9,22 @@ mod values;
 
 use flinkc_core::value::Row;
 use flinkc_core::{Error, Kind, Result, RowKind, RowType};
-use flinkc_functions::json::{NullKey, Style};
+use flinkc_functions::json::{Json, NullKey, Style};
 use flinkc_functions::print;
 
-use self::records::JsonDecoder;
+pub use self::keys::Keys;
+pub use self::records::{JsonDecoder, Records};
+pub use self::values::RecordReader;
 use super::notation::Notation;
-use super::{Decoder, Encoder, unsupported_column};
+use super::{Decoder, Encoder, Fault, Output, unsupported_column};
 use crate::options::{Checked, Options};
 
 /// The options of `json`, which the formats that wrap its rows share.
 pub struct Settings {
     notation: Notation,
     fail_on_missing_field: bool,
+    /// Whether a number that is read as a string is spelt anew, as in Flink when it builds a tree of each record.
+    pub respells_numbers: bool,
     /// How to write.
     pub style: Style,
     null_key_option: String,
@@ -41,7 +45,7 @@ impl Settings {
             let error = Error::new(format!("'{fail}' and '{ignore}' cannot both be true")).with_help("remove one");
             return Err(options.invalid("fail-on-missing-field", error));
         }
-        options.ignore(&["decode.json-parser.enabled"]);
+        let respells_numbers = options.boolean("decode.json-parser.enabled")? == Some(false);
         let literal = NullKey::Literal(options.text("map-null-key.literal").unwrap_or_else(|| "null".into()));
         let null_keys = [("FAIL", &NullKey::Fail), ("DROP", &NullKey::Drop), ("LITERAL", &literal)];
         let standards = [("SQL", false), ("ISO-8601", true)];
@@ -53,7 +57,7 @@ impl Settings {
             canonical: false,
         };
         let null_key_option = options.full_key("map-null-key.mode");
-        Ok(Self { notation: Notation::new(options)?, fail_on_missing_field, style, null_key_option })
+        Ok(Self { notation: Notation::new(options)?, fail_on_missing_field, respells_numbers, style, null_key_option })
     }
 
     /// Appends a row as an object.
@@ -69,11 +73,33 @@ impl Settings {
 }
 
 pub fn decoder(options: &mut Options, fields: &RowType) -> Checked<Box<dyn Decoder>> {
-    Ok(Box::new(JsonDecoder::new(Settings::new(options, "json", fields)?, fields.clone())))
+    Ok(Box::new(JsonDecoder::new(Rows {
+        settings: Settings::new(options, "json", fields)?,
+        reader: RecordReader::new(fields),
+    })))
 }
 
 pub fn encoder(options: &mut Options, fields: &RowType) -> Checked<Box<dyn Encoder>> {
     Ok(Box::new(JsonEncoder { settings: Settings::new(options, "json", fields)?, fields: fields.clone() }))
+}
+
+/// Each record is a row.
+struct Rows {
+    settings: Settings,
+    reader: RecordReader,
+}
+
+impl Records for Rows {
+    fn want(&mut self, fields: &[usize]) {
+        self.reader.want(fields);
+    }
+
+    #[inline]
+    fn read(&mut self, record: Json<'_>, output: &mut Output<'_>) -> Result<(), Fault> {
+        self.reader.locate(record);
+        output
+            .add(RowKind::Insert, |target, row, remarks| self.reader.read(&self.settings, record, target, row, remarks))
+    }
 }
 
 struct JsonEncoder {

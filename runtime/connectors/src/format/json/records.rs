@@ -1,20 +1,33 @@
 //! Finds the records of an input: objects on one line or many, alone or in top-level arrays.
 
 use flinkc_core::error::quoted;
-use flinkc_core::{Error, Result, RowKind, RowType};
-use flinkc_functions::json::{Malformed, Parser, Shape};
+use flinkc_core::{Error, Result};
+use flinkc_functions::json::{Json, Malformed, Parser, Shape};
 use memchr::memchr;
 
-use super::Settings;
-use super::values::RecordReader;
-use crate::format::{Decoder, Input, Output};
+use crate::format::{Decoder, Fault, Input, Output};
 
-pub struct JsonDecoder {
-    settings: Settings,
-    fields: RowType,
+/// What a format makes of each object.
+pub trait Records: Send {
+    /// Whether the record `null` is a tombstone, and not a bad row.
+    const SKIPS_NULL: bool = false;
+
+    /// Learns which fields will be asked for, before any is.
+    fn want(&mut self, fields: &[usize]);
+
+    /// Adds the rows of a record.
+    fn read(&mut self, record: Json<'_>, output: &mut Output<'_>) -> Result<(), Fault>;
+
+    /// See [`Decoder::gives_upserts`].
+    fn gives_upserts(&self) -> bool {
+        false
+    }
+}
+
+pub struct JsonDecoder<R> {
+    records: R,
     parser: Parser,
-    /// Made at the first input, when the wanted fields are known.
-    reader: Option<RecordReader>,
+    has_started: bool,
     place: Place,
 }
 
@@ -36,9 +49,9 @@ impl Place {
     }
 }
 
-impl JsonDecoder {
-    pub fn new(settings: Settings, fields: RowType) -> Self {
-        Self { settings, fields, parser: Parser::admitting_controls(), reader: None, place: Place::LineStart }
+impl<R: Records> JsonDecoder<R> {
+    pub fn new(records: R) -> Self {
+        Self { records, parser: Parser::admitting_controls(), has_started: false, place: Place::LineStart }
     }
 
     /// Reads the record at `start`. Returns its end, or `None` if that lies beyond the input.
@@ -46,6 +59,7 @@ impl JsonDecoder {
         let rest = &input.bytes[start..];
         let record = match self.parser.parse_prefix(rest) {
             Ok(record) if record.shape() == Shape::Object => record,
+            Ok(null) if R::SKIPS_NULL && null.shape() == Shape::Null => return Ok(Some(start + null.end())),
             Ok(other) if self.place.is_in_array() => {
                 // A number at the end of the input may go on.
                 let end = (other.end() < rest.len() || input.is_last).then_some(start + other.end());
@@ -58,12 +72,8 @@ impl JsonDecoder {
                 return self.bad_record(input, start, malformed, output);
             }
         };
-        let (settings, end) = (&self.settings, start + record.end());
-        let reader = self.reader.get_or_insert_with(|| RecordReader::new(&self.fields, output.wanted_fields()));
-        reader.locate(record);
-        output.push(RowKind::Insert, start..end, |target, row, remarks| {
-            reader.read(settings, record, target, row, remarks)
-        })?;
+        let end = start + record.end();
+        output.take(start..end, |output| self.records.read(record, output))?;
         if self.place == Place::LineStart {
             self.place = Place::AfterRecord;
         }
@@ -96,8 +106,11 @@ impl JsonDecoder {
     }
 }
 
-impl Decoder for JsonDecoder {
+impl<R: Records> Decoder for JsonDecoder<R> {
     fn decode(&mut self, input: Input<'_>, output: &mut Output<'_>) -> Result<usize> {
+        if !std::mem::replace(&mut self.has_started, true) {
+            self.records.want(&output.wanted_fields().collect::<Vec<_>>());
+        }
         let mut at = 0;
         while let Some(&byte) = input.bytes.get(at) {
             self.place = match (byte, self.place) {
@@ -130,6 +143,10 @@ impl Decoder for JsonDecoder {
 
     fn restart(&mut self) {
         self.place = Place::LineStart;
+    }
+
+    fn gives_upserts(&self) -> bool {
+        self.records.gives_upserts()
     }
 }
 

@@ -44,7 +44,7 @@ fn format(name: &str, given: Pairs<'_>) -> (&'static Format, Options) {
 /// The rows and the warnings, when the input arrives `step` bytes at a time.
 fn decode(columns: Columns<'_>, options: Pairs<'_>, bytes: &[u8], step: usize) -> Result<(Batch, String)> {
     let (world, table, (format, mut options)) = (World::new(), table(columns, &[]), format("json", options));
-    let (mut decoder, bad_rows) = format.decoder(&mut options, &row_type(&table)).map_err(|it| it.error)?;
+    let (mut decoder, bad_rows) = format.decoder(&mut options, &row_type(&table).into()).map_err(|it| it.error)?;
     let origins: Vec<_> = (0..columns.len()).map(Origin::Field).collect();
     let mut assembler = Assembler::new(&table, &origins, full_scan(&table), bad_rows, &world.environment);
     assembler.restart("f.json");
@@ -173,7 +173,7 @@ fn a_short_record_cannot_grow_past_the_row_limit() {
 
 fn written(name: &str, options: Pairs<'_>, columns: Columns<'_>, kind: RowKind, row: &[u8]) -> Result<String> {
     let ((format, mut options), mut out) = (format(name, options), Vec::new());
-    format.encoder(&mut options, &row_type(&table(columns, &[]))).unwrap().encode(kind, row, &mut out)?;
+    format.encoder(&mut options, &row_type(&table(columns, &[])).into()).unwrap().encode(kind, row, &mut out)?;
     Ok(String::from_utf8(out).unwrap())
 }
 

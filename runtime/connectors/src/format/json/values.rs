@@ -21,16 +21,44 @@ pub struct RecordReader {
 }
 
 impl RecordReader {
-    pub fn new(ty: &RowType, mut wanted: impl Iterator<Item = usize>) -> Self {
-        // This decides how Flink spells the numbers in an object or array that it reads as a STRING.
-        let has_decimal = wanted.any(|at| ty.fields()[at].ty.kind.contains(&|kind| matches!(kind, Kind::Decimal(..))));
-        Self { columns: Fields::new(ty.fields()), floats: if has_decimal { Floats::Shortest } else { Floats::Double } }
+    pub fn new(ty: &RowType) -> Self {
+        Self { columns: Fields::new(ty.fields()), floats: Floats::Double }
+    }
+
+    /// Learns which columns are read. That decides how Flink spells the numbers in an object that it reads as a string.
+    pub fn want(&mut self, fields: &[usize]) {
+        let mut kinds = fields.iter().filter_map(|&field| Some(&self.columns.readers.get(field)?.1.ty.kind));
+        if kinds.any(|kind| kind.contains(&|kind| matches!(kind, Kind::Decimal(..)))) {
+            self.floats = Floats::Shortest;
+        }
     }
 
     /// Moves on to a record, which must be an object.
     #[inline]
     pub fn locate(&mut self, record: Json<'_>) {
         self.columns.keys.locate(record);
+    }
+
+    /// What that record has for a column.
+    pub fn find<'j>(&self, record: Json<'j>, field: usize) -> Option<Json<'j>> {
+        self.columns.keys.value(record, field)
+    }
+
+    /// Reads any value as that of a column.
+    pub fn read_value(
+        &mut self,
+        settings: &Settings,
+        (field, value): (usize, Json<'_>),
+        slot: Slot,
+        row: &mut RowWriter<'_>,
+        remarks: &mut Remarks,
+    ) -> Result<Filled> {
+        Conversion { settings, floats: self.floats, remarks }.value(
+            &mut self.columns.readers[field].1,
+            value,
+            row,
+            slot,
+        )
     }
 
     /// Reads one column of that record.
@@ -98,7 +126,7 @@ impl Reader {
 impl Fields {
     fn new(fields: &[Field]) -> Self {
         let readers = fields.iter().map(|field| (field.name.clone(), Reader::new(&field.ty))).collect();
-        Self { keys: Keys::new(fields), readers }
+        Self { keys: Keys::new(fields.iter().map(|field| field.name.as_str())), readers }
     }
 }
 
@@ -143,6 +171,7 @@ impl Conversion<'_> {
                 row.build_bytes(slot.offset, |out| match shape {
                     Shape::String => json.write_content(out),
                     Shape::Array | Shape::Object => json.write_compact(out, self.floats),
+                    Shape::Number if self.settings.respells_numbers => json.write_compact(out, self.floats),
                     _ => out.extend_from_slice(json.raw()),
                 });
                 return Ok(Filled::Value);

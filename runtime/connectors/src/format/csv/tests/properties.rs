@@ -53,7 +53,7 @@ impl Read for Trickle<'_> {
 fn decode(world: &World, table: &Table, bytes: &[u8], step: usize) -> (Vec<String>, Option<String>, String) {
     let mut options = Options::for_checking(table).unwrap();
     let (decoder, bad_rows) =
-        Format::chosen(&mut options).unwrap().unwrap().decoder(&mut options, &row_type(table)).unwrap();
+        Format::chosen(&mut options).unwrap().unwrap().decoder(&mut options, &row_type(table).into()).unwrap();
     let origins: Vec<_> = (0..table.columns.len()).map(Origin::Field).collect();
     let mut reader =
         StreamReader::new(decoder, Assembler::new(table, &origins, full_scan(table), bad_rows, &world.environment));
