@@ -69,7 +69,7 @@ impl MachineCode {
             }
         }
         module.finalize_definitions().map_err(cannot_compile)?;
-        code.entrypoints = vec![vec![None; Role::Combine as usize + 1]; code.sets.len()];
+        code.entrypoints = vec![vec![None; Role::COUNT]; code.sets.len()];
         for (set, role, function) in functions {
             // SAFETY: `translate::kernel` gives every function this signature.
             let entrypoint =

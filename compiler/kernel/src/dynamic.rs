@@ -4,12 +4,13 @@ use flinkc_connectors::{Filter, Instance, Scan, open_sink, open_source};
 use flinkc_core::connector::Predicate;
 use flinkc_core::job::{Job, NodeId};
 use flinkc_core::kernel::{Accumulator, Combine, Transform};
-use flinkc_core::operator::{Calc, GroupAggregate, HashJoin, Union, Values};
+use flinkc_core::operator::{self, Operator, Values};
 use flinkc_core::state::Entry;
 use flinkc_core::{Batch, Context, Environment, Result, RowKind};
 
 use crate::ir::Role;
 use crate::job::{JobDescription, KernelsId, Work};
+use crate::operators::Blueprint;
 
 /// What any kernel can be given. Each role has the parts that [`Role::parameters`] lists.
 #[expect(missing_docs, reason = "named after the parameters")]
@@ -60,22 +61,27 @@ pub fn instantiate<E: Executable>(
                 )?)
             }
             Work::Values(rows) => job.add_source(Box::new(Values::new(rows))),
-            Work::Calc(transform) => job.add_operator(&inputs, Box::new(Calc(kernels(transform)))),
-            Work::GroupAggregate { key, accumulator, options } => job.add_operator(
-                &inputs,
-                Box::new(GroupAggregate::new(kernels(key), kernels(accumulator), options.clone())),
-            ),
-            Work::HashJoin { keys: [left, right], combine, options } => job.add_operator(
-                &inputs,
-                Box::new(HashJoin::new(kernels(left), kernels(right), kernels(combine), options.clone())),
-            ),
-            Work::Union => job.add_operator(&inputs, Box::new(Union)),
+            Work::Operator(blueprint) => job.add_operator(&inputs, build(blueprint, kernels)),
+
             Work::Sink(sink) => job.add_sink(inputs[0], open_sink(&sink.table, &sink.insert, job.environment())?),
             Work::Result(table) => result.insert((inputs[0], table.clone())).0,
         });
     }
     Ok(Instance { job, inputs: host_inputs, result })
 }
+
+macro_rules! builder {
+    ($($operator:ident($($kernel:ident),*; $($data:ident: $ty:ty),*))*) => {
+        fn build<E: Executable>(blueprint: &Blueprint, kernels: impl Fn(&KernelsId) -> Dynamic<E>) -> Box<dyn Operator> {
+            match blueprint {
+                $(Blueprint::$operator { $($kernel,)* $($data,)* } => {
+                    Box::new(operator::$operator::new($(kernels($kernel),)* $(Clone::clone($data),)*))
+                })*
+            }
+        }
+    };
+}
+crate::with_operators!(builder);
 
 /// Implements every kernel trait by [`Executable::run`].
 struct Dynamic<E>(E);
@@ -119,6 +125,11 @@ impl<E: Executable> Accumulator for Dynamic<E> {
 }
 
 impl<E: Executable> Combine for Dynamic<E> {
+    #[inline]
+    fn matches(&self, cx: &Context, left: &[u8], right: &[u8]) -> Result<bool> {
+        self.0.run(Role::Matches, Arguments::new(cx, [left, right]))
+    }
+
     #[inline]
     fn combine(&self, cx: &Context, kind: RowKind, left: &[u8], right: &[u8], output: &mut Batch) -> Result<()> {
         self.0

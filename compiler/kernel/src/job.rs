@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use flinkc_connectors::console::ResultTable;
-use flinkc_core::operator::{AggregateOptions, JoinOptions};
+
 use flinkc_plan::job::Sink;
 use flinkc_plan::logical::Source;
 
 use crate::ir::KernelSet;
+use crate::operators::Blueprint;
 
 /// One job, ready for code generation.
 #[derive(Debug)]
@@ -37,7 +38,7 @@ pub struct Node {
     pub work: Work,
 }
 
-/// One of the runtime's operators, with what its constructor takes.
+/// What a node of a job does.
 #[derive(Debug)]
 #[expect(missing_docs, reason = "each variant describes its fields")]
 pub enum Work {
@@ -45,14 +46,9 @@ pub enum Work {
     Scan { source: Arc<Source>, columns: Vec<usize>, filter: Option<(KernelsId, Vec<usize>)> },
     /// Packed rows.
     Values(Vec<Vec<u8>>),
-    /// A transform.
-    Calc(KernelsId),
-    /// An aggregation by the rows that the transform `key` computes.
-    GroupAggregate { key: KernelsId, accumulator: KernelsId, options: AggregateOptions },
-    /// A join on the rows that the transforms in `keys` compute.
-    HashJoin { keys: [KernelsId; 2], combine: KernelsId, options: JoinOptions },
-    /// `UNION ALL`.
-    Union,
+    /// Computes changes from changes.
+    Operator(Blueprint),
+
     /// Writes to a table.
     Sink(Arc<Sink>),
     /// Hands rows to whoever runs the job.

@@ -7,5 +7,6 @@ pub mod interpret;
 pub mod ir;
 pub mod job;
 mod lower;
+pub mod operators;
 
 pub use lower::lower;

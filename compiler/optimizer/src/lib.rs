@@ -27,7 +27,8 @@ pub fn optimize(job: &Job) -> Result<PhysicalPlan> {
     let pruned: Vec<Plan> = job.outputs.iter().map(|(plan, _)| prune::columns(&rewriter.to_fixpoint(plan))).collect();
     let plans: Vec<Plan> = prune::share_scans(&pruned).iter().map(|plan| rewriter.to_fixpoint(plan)).collect();
     let mut plan = physical::build(&plans, job);
+    changelog::normalize_sources(&mut plan, &job.settings)?;
     push_into_reader::filters(&mut plan);
-    changelog::infer(&mut plan, job)?;
+    changelog::infer(&mut plan, &job.settings)?;
     Ok(plan)
 }

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use flinkc_core::Kind;
 use flinkc_plan::expr::Comparison;
 use flinkc_plan::job::Job;
-use flinkc_plan::logical::identity;
-use flinkc_plan::physical::{ChangelogMode, Operator, PhysicalNode, PhysicalPlan};
+use flinkc_plan::logical::{Join, JoinKind, identity};
+use flinkc_plan::physical::{EquiJoin, JoinKey, Operator, PhysicalNode, PhysicalPlan, Selection};
 use flinkc_plan::{Column, Expr, Op, Plan, Relation, Span};
 
 /// `plans` are the rewritten plans of the job's outputs. Changelog modes are left for inference.
@@ -35,7 +35,7 @@ impl Builder {
             (Relation::Filter(filter), _) => {
                 (Operator::Calc { filter: filter.clone(), projections: vec![projection] }, &core.inputs)
             }
-            (Relation::Join(condition), _) => (hash_join(core, condition, projection), &core.inputs),
+            (Relation::Join(join), _) => (Operator::StreamJoin(equi_join(core, join, projection)), &core.inputs),
             (_, Relation::Project(_)) => {
                 (Operator::Calc { filter: Expr::boolean(true), projections: vec![projection] }, &plan.inputs)
             }
@@ -46,7 +46,8 @@ impl Builder {
             (Relation::Aggregate { keys, calls }, _) => {
                 (Operator::GroupAggregate { keys: keys.clone(), calls: calls.clone() }, &plan.inputs)
             }
-            (Relation::Union | Relation::Project(_), _) => (Operator::Union, &plan.inputs),
+            (Relation::Union, _) => (Operator::Union, &plan.inputs),
+            _ => unreachable!("the frontend makes no other relation"),
         };
         let inputs = inputs.iter().map(|input| self.node(input)).collect();
         self.share(operator, inputs, &plan.columns, plan.span)
@@ -76,32 +77,31 @@ impl Builder {
     }
 
     fn append(&mut self, operator: Operator, inputs: Vec<usize>, columns: &[Column], span: Span) -> usize {
-        self.plan.nodes.push(PhysicalNode {
-            operator,
-            inputs,
-            columns: columns.to_vec(),
-            changelog: ChangelogMode::Inserts,
-            span,
-        });
+        self.plan.nodes.push(PhysicalNode::new(operator, inputs, columns.to_vec(), span));
         self.plan.nodes.len() - 1
     }
 }
 
 /// The equalities between the two inputs become the key. Without any, all rows share one key.
-fn hash_join(join: &Plan, condition: &Expr, projection: Vec<Expr>) -> Operator {
-    let (mut keys, mut rest) = ([Vec::new(), Vec::new()], Vec::new());
-    for conjunct in condition.conjuncts() {
-        if let Some((Op::Compare(Comparison::Eq), [a, b])) = conjunct.as_call()
+fn equi_join(plan: &Plan, join: &Join, projection: Vec<Expr>) -> EquiJoin {
+    let (mut keys, mut rest) = (Vec::new(), Vec::new());
+    for conjunct in join.condition.conjuncts() {
+        if let Some((op @ (Op::Compare(Comparison::Eq) | Op::NotDistinct), [a, b])) = conjunct.as_call()
             && encode_alike(&a.ty.kind, &b.ty.kind)
-            && let (Some(a), Some(b)) = (side_of(a, join), side_of(b, join))
+            && let (Some(a), Some(b)) = (side_of(a, plan), side_of(b, plan))
             && a.0 != b.0
         {
-            [a, b].into_iter().for_each(|(side, key)| keys[side].push(key));
+            keys.push(JoinKey {
+                sides: if a.0 == 0 { [a.1, b.1] } else { [b.1, a.1] },
+                null_matches: *op == Op::NotDistinct,
+            });
         } else {
             rest.push(conjunct);
         }
     }
-    Operator::HashJoin { keys, filter: Expr::and(rest), projection }
+    let (rest, always) = (Expr::and(rest), Expr::boolean(true));
+    let (condition, filter) = if join.kind == JoinKind::Inner { (always, rest) } else { (rest, always) };
+    EquiJoin { kind: join.kind, keys, condition, selection: Selection { filter, projection } }
 }
 
 fn encode_alike(a: &Kind, b: &Kind) -> bool {

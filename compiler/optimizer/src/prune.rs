@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use flinkc_plan::logical::Source;
-use flinkc_plan::{Column, Plan, Relation};
+use flinkc_plan::logical::{Join, Source};
+use flinkc_plan::{Column, Expr, Plan, Relation};
 
 /// The same plan, in which no operator produces a column that is not used.
 pub fn columns(plan: &Plan) -> Plan {
@@ -31,19 +31,20 @@ fn narrow(plan: &Plan, wanted: &[usize]) -> Plan {
                 (0..keys.len()).chain(results.iter().copied()).collect(),
             )
         }
-        Relation::Filter(condition) | Relation::Join(condition) => {
+        Relation::Filter(condition) | Relation::Join(Join { condition, .. })
+            if plan.columns.len() == plan.input_columns().len() =>
+        {
             (plan.relation.clone(), condition.columns().union(&wanted.iter().copied().collect()).copied().collect())
         }
         Relation::Union => {
             let inputs = plan.inputs.iter().map(|input| narrow(input, wanted)).collect();
             return Plan::new(Relation::Union, inputs, pick(&plan.columns, wanted), plan.span);
         }
+        _ => return plan.select(wanted.iter().copied()),
     };
     let read: Vec<usize> = match relation {
         Relation::Filter(_) | Relation::Join(_) => produced.clone(),
-        _ => {
-            relation.expressions().iter().flat_map(|expr| expr.columns()).collect::<BTreeSet<_>>().into_iter().collect()
-        }
+        _ => relation.expressions().iter().flat_map(Expr::columns).collect::<BTreeSet<_>>().into_iter().collect(),
     };
     let mut start = 0;
     let narrow_input = |input: &Plan| {

@@ -57,4 +57,21 @@ pub struct Settings {
     pub zone: Option<String>,
     /// Whether `execution.runtime-mode` is `batch`.
     pub batch: bool,
+    /// The options of `table.exec` that shape a changelog.
+    pub changelog: ChangelogSettings,
+}
+
+/// How changes are passed on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ChangelogSettings {
+    /// `mini-batch.enabled`.
+    pub mini_batch: bool,
+    /// `mini-batch.size`.
+    pub mini_batch_size: Option<u64>,
+    /// `mini-batch.allow-latency`, in milliseconds.
+    pub mini_batch_millis: Option<u64>,
+    /// `source.cdc-events-duplicate`.
+    pub events_repeat: bool,
+    /// `sink.upsert-materialize`, or `None` to leave it to the plan.
+    pub materialize_upserts: Option<bool>,
 }

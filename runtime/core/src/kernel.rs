@@ -26,6 +26,16 @@ pub trait Accumulator: Send {
 
 /// Makes one row of two.
 pub trait Combine: Send {
-    /// Appends the joined row, if the pair meets the join's condition.
+    /// Whether a pair with equal keys meets the rest of the join's condition.
+    fn matches(&self, cx: &Context, left: &[u8], right: &[u8]) -> Result<bool>;
+
+    /// Appends the joined row, unless a filter drops it. Either row may be padding.
     fn combine(&self, cx: &Context, kind: RowKind, left: &[u8], right: &[u8], output: &mut Batch) -> Result<()>;
+}
+
+/// A function's result as kernels hold it: a value that is zero or empty for NULL, and whether it is NULL.
+#[inline(always)]
+pub fn value_and_null<T: Default>(result: Option<T>) -> (T, bool) {
+    let is_null = result.is_none();
+    (result.unwrap_or_default(), is_null)
 }

@@ -2,6 +2,7 @@
 
 use flinkc_plan::expr::Comparison;
 use flinkc_plan::limits::MAX_PLAN_SIZE;
+use flinkc_plan::logical::{self, JoinKind};
 use flinkc_plan::{Diagnostic, Expr, Plan, Result};
 
 use super::expr::{Binder, Operand, compare};
@@ -75,7 +76,7 @@ impl Validator<'_> {
             JoinCondition::On(condition) => Binder::new(self, &scope, "ON").condition(condition)?,
             _ => Expr::and(equalities),
         };
-        Ok((left.join(&right, condition, join.span), scope))
+        Ok((left.join(&right, logical::Join::new(JoinKind::Inner, condition), join.span), scope))
     }
 }
 

@@ -50,6 +50,7 @@ pub enum Role {
     Accumulate,
     Retract,
     Result,
+    Matches,
     Combine,
 }
 
@@ -69,9 +70,13 @@ pub enum Parameter {
 }
 
 impl Role {
+    /// How many there are.
+    pub const COUNT: usize = Self::NAMES.len();
+    const NAMES: &[&str] = &["apply", "holds", "accumulate", "retract", "result", "matches", "combine"];
+
     /// The method's name.
     pub fn name(self) -> &'static str {
-        ["apply", "holds", "accumulate", "retract", "result", "combine"][self as usize]
+        Self::NAMES[self as usize]
     }
 
     /// The method's parameters.
@@ -82,6 +87,7 @@ impl Role {
             Self::Holds => &[Row("row")],
             Self::Accumulate | Self::Retract => &[Row("row"), Entry],
             Self::Result => &[Kind, Row("key"), Entry, Output],
+            Self::Matches => &[Row("left"), Row("right")],
             Self::Combine => &[Kind, Row("left"), Row("right"), Output],
         }
     }
@@ -95,7 +101,7 @@ impl Role {
 
     /// Whether the method tells if it got to its end, rather than to a [`Statement::Skip`].
     pub fn is_test(self) -> bool {
-        self == Self::Holds
+        matches!(self, Self::Holds | Self::Matches)
     }
 }
 

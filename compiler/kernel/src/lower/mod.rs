@@ -3,33 +3,38 @@
 mod accumulator;
 mod builder;
 mod call;
+mod join;
 mod logic;
 mod number;
 mod scalar;
+mod streaming;
 
 use std::sync::Arc;
 
 use flinkc_connectors::console::ResultTable;
-use flinkc_core::operator::{AggregateOptions, JoinOptions};
+
 use flinkc_core::row::RowWriter;
-use flinkc_plan::aggregate::AggregateCall;
+use flinkc_core::value::Collation;
+
 use flinkc_plan::job::{Settings, Target};
-use flinkc_plan::logical::layout;
-use flinkc_plan::physical::{ChangelogMode, Operator, PhysicalNode, PhysicalPlan};
+use flinkc_plan::logical::{SortKey, layout};
+use flinkc_plan::physical::{Operator, PhysicalNode, PhysicalPlan};
 use flinkc_plan::{Column, Expr};
 
 use self::builder::Builder;
 use crate::ir::{KernelSet, Role, verify};
 use crate::job::{JobDescription, KernelsId, Node, Work};
+use crate::operators::Blueprint;
 
 /// Lowers a plan, and verifies each of its kernels.
 pub fn lower(plan: &PhysicalPlan, settings: &Settings) -> JobDescription {
     let job = JobDescription { zone: settings.zone.clone(), nodes: Vec::new(), kernels: Vec::new() };
     let mut lowering = Lowering { plan, job };
     for node in &plan.nodes {
-        let name = lowering.name(node);
+        let summary = plan.describe(node);
+        let name = Lowering::name(node, &summary);
         let work = lowering.work(node, &name);
-        lowering.job.nodes.push(Node { name, summary: plan.describe(node), inputs: node.inputs.clone(), work });
+        lowering.job.nodes.push(Node { name, summary, inputs: node.inputs.clone(), work });
     }
     lowering.job
 }
@@ -44,47 +49,63 @@ struct Lowering<'a> {
     job: JobDescription,
 }
 
-impl Lowering<'_> {
-    fn name(&self, node: &PhysicalNode) -> String {
+impl<'a> Lowering<'a> {
+    fn name(node: &PhysicalNode, summary: &str) -> String {
         let word = |column: &Column| column.name.split('(').next().unwrap_or_default().to_owned();
         let columns = node.columns.iter().take(2).map(word).collect::<Vec<_>>().join(" ");
         match &node.operator {
             Operator::Scan { source, .. } => source.table.name.clone(),
             Operator::Values(_) => "values".into(),
             Operator::Calc { .. } => format!("select {columns}"),
-            Operator::GroupAggregate { .. } => format!("group {columns}"),
-            Operator::HashJoin { .. } => format!("join {columns}"),
-            Operator::Union => "union".into(),
             Operator::Sink(_) => "sink".into(),
+            _ => format!("{} {columns}", summary.split(' ').next().unwrap_or_default()),
         }
     }
 
     fn work(&mut self, node: &PhysicalNode, name: &str) -> Work {
-        let input = self.plan.input_columns(node);
         match &node.operator {
             Operator::Scan { source, columns, filter } => {
-                let filter = filter.as_ref().map(|filter| self.predicate(name, filter, &input));
+                let filter = filter.as_ref().map(|filter| self.predicate(name, filter, &self.plan.input_columns(node)));
                 Work::Scan { source: source.clone(), columns: columns.clone(), filter }
             }
             Operator::Values(rows) => Work::Values(rows.iter().map(|row| pack(row, &node.columns)).collect()),
-            Operator::Calc { filter, projections } => {
-                let kernels = transform(name.into(), &input, |builder| {
-                    builder.skip_unless(filter);
-                    projections.iter().for_each(|projection| builder.emit(projection, &node.columns));
-                });
-                Work::Calc(self.add(kernels, 0))
-            }
-            Operator::GroupAggregate { keys, calls } => self.aggregate(node, name, keys, calls),
-            Operator::HashJoin { keys, filter, projection } => self.join(node, name, keys, filter, projection),
-            Operator::Union => Work::Union,
             Operator::Sink(Target::Table(sink)) => Work::Sink(sink.clone()),
             Operator::Sink(Target::Result) => Work::Result(ResultTable {
                 fields: node.columns.iter().map(Column::field).collect(),
                 type_names: node.columns.iter().map(Column::type_name).collect(),
-                updating: node.changelog != ChangelogMode::Inserts,
+                updating: node.updates(),
                 bounded: self.plan.is_bounded(),
             }),
+            _ => Work::Operator(self.operator(node, name)),
         }
+    }
+
+    fn operator(&mut self, node: &PhysicalNode, name: &str) -> Blueprint {
+        match &node.operator {
+            Operator::Calc { filter, projections } => {
+                let kernels = transform(name.into(), &self.input(node, 0).columns, |builder| {
+                    builder.skip_unless(filter);
+                    projections.iter().for_each(|projection| builder.emit(projection, &node.columns));
+                });
+                Blueprint::Calc { transform: self.add(kernels, 0) }
+            }
+            Operator::Union => Blueprint::Union {},
+            Operator::Limit { offset, count } => Blueprint::Limit { offset: *offset, count: count.unwrap_or(u64::MAX) },
+            Operator::Unnest(unnest, selection) => self.unnest(node, name, unnest, selection),
+            Operator::GroupAggregate { keys, calls } => self.group_aggregate(node, name, keys, calls),
+            Operator::StreamJoin(join) => self.stream_join(node, name, join),
+            Operator::TopN(rank) => self.top_n(node, name, rank),
+            Operator::Normalize(key) => self.normalize(node, name, key),
+            Operator::MaterializeUpserts(key) => {
+                Blueprint::MaterializeUpserts { key: self.key_columns(node, name, key) }
+            }
+            Operator::Coalesce(hold) => self.coalesce(node, name, *hold),
+            _ => unreachable!("sources and sinks are no operators"),
+        }
+    }
+
+    fn input(&self, node: &PhysicalNode, port: usize) -> &'a PhysicalNode {
+        &self.plan.nodes[node.inputs[port]]
     }
 
     fn predicate(&mut self, name: &str, filter: &Expr, table: &[Column]) -> (KernelsId, Vec<usize>) {
@@ -96,44 +117,11 @@ impl Lowering<'_> {
         (self.add(set, 0), used)
     }
 
-    fn aggregate(&mut self, node: &PhysicalNode, name: &str, keys: &[Expr], calls: &[AggregateCall]) -> Work {
-        let input = &self.plan.nodes[node.inputs[0]];
-        let key = self.key(format!("{name} key"), keys, &input.columns);
-        let mut set = empty_set(name.into(), "Accumulator");
-        let retracts = input.changelog != ChangelogMode::Inserts;
-        let mut layout = accumulator::lower(&mut set, calls, &input.columns, &node.columns[..keys.len()], retracts);
-        let row_count = retracts.then(|| accumulator::add_slot(&mut layout, size_of::<i64>()));
-        let accumulator = self.add(set, layout.size);
-        let update_before = node.changelog == ChangelogMode::Retractions;
-        let always_changes = calls.iter().any(AggregateCall::counts_every_row);
-        Work::GroupAggregate {
-            key,
-            accumulator,
-            options: AggregateOptions { layout, row_count, update_before, always_changes },
-        }
-    }
-
-    fn join(
-        &mut self,
-        node: &PhysicalNode,
-        name: &str,
-        keys: &[Vec<Expr>; 2],
-        filter: &Expr,
-        projection: &[Expr],
-    ) -> Work {
-        let sides = [0, 1].map(|side| &self.plan.nodes[node.inputs[side]]);
-        let mut set = empty_set(name.into(), "Combine");
-        Builder::build(&mut set, Role::Combine, &sides.map(|side| &side.columns[..]), |builder| {
-            builder.skip_unless(filter);
-            builder.emit(projection, &node.columns);
-        });
-        let options = JoinOptions {
-            updating: sides.map(|side| side.changelog != ChangelogMode::Inserts),
-            nullable_keys: (0..keys[0].len()).filter(|&field| keys.iter().any(|key| key[field].ty.nullable)).collect(),
-        };
-        let keys = [(0, "left"), (1, "right")]
-            .map(|(side, word)| self.key(format!("{name} {word} key"), &keys[side], &sides[side].columns));
-        Work::HashJoin { keys, combine: self.add(set, 0), options }
+    /// A transform that computes the sort keys of each row, and the order of its results.
+    fn sort_keys(&mut self, name: &str, order: &[SortKey], input: &[Column]) -> (KernelsId, Collation) {
+        let exprs: Vec<Expr> = order.iter().map(|key| key.expr.clone()).collect();
+        let kernels = transform(format!("{name} order"), input, |builder| builder.emit(&exprs, &[]));
+        (self.add(kernels, 0), Collation::new(order.iter().map(|key| (key.expr.ty.clone(), key.direction)).collect()))
     }
 
     fn key(&mut self, name: String, keys: &[Expr], input: &[Column]) -> KernelsId {

@@ -86,6 +86,12 @@ impl Builder<'_> {
                 let (left, right) = (self.lower_typed(&arguments[0]), self.lower_typed(&arguments[1]));
                 self.compare(*comparison, left, right, sql)
             }
+            Op::NotDistinct => {
+                let (left, right) = (self.lower_typed(&arguments[0]), self.lower_typed(&arguments[1]));
+                let both_null = left.0.null.clone().and(right.0.null.clone());
+                Operand::present(both_null.or(self.compare(Comparison::Eq, left, right, sql).value))
+            }
+            Op::Outer(..) => unreachable!("the optimizer decorrelates every plan"),
             Op::Arithmetic(op) => self.arithmetic(*op, &arguments[0], &arguments[1], sql),
             Op::Negate => {
                 let operand = self.lower(&arguments[0]);

@@ -1,5 +1,6 @@
 //! Makes a filter above an inner join a part of its condition.
 
+use flinkc_plan::logical::{Join, JoinKind};
 use flinkc_plan::{Expr, Plan, Relation};
 
 use super::as_filter;
@@ -7,7 +8,7 @@ use crate::rewrite::Rewriter;
 
 pub fn apply(plan: &Plan, _: &Rewriter) -> Option<Plan> {
     let (filter, join) = as_filter(plan)?;
-    let Relation::Join(condition) = &join.relation else { return None };
+    let Relation::Join(inner @ Join { kind: JoinKind::Inner, condition, .. }) = &join.relation else { return None };
     let condition = Expr::and([condition.conjuncts(), filter.conjuncts()].concat());
-    Some(join.replace(Relation::Join(condition), join.inputs.clone()))
+    Some(join.replace(Relation::Join(inner.with_condition(condition)), join.inputs.clone()))
 }

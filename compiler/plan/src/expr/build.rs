@@ -99,6 +99,12 @@ impl Expr {
         Self::strict(Op::Compare(comparison), vec![self, other], Kind::Boolean)
     }
 
+    /// `self IS NOT DISTINCT FROM other`, of two operands that are already comparable.
+    #[must_use]
+    pub fn not_distinct(self, other: Self) -> Self {
+        Self::call(Op::NotDistinct, vec![self, other], Kind::Boolean.not_null())
+    }
+
     /// `COALESCE` of one or more values of one type.
     pub fn coalesce(values: Vec<Self>) -> Self {
         let ty = values[0].ty.with_nullable(values.iter().all(|value| value.ty.nullable));

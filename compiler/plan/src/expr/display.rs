@@ -60,6 +60,7 @@ impl<'a> Sql<'a> {
         match self.expr.as_call()? {
             (Op::And, _) => Some("AND"),
             (Op::Or, _) => Some("OR"),
+            (Op::NotDistinct, _) => Some("IS NOT DISTINCT FROM"),
             (Op::Compare(comparison), _) => Some(comparison.symbol()),
             (Op::Arithmetic(arithmetic), _) => Some(arithmetic.symbol()),
             (Op::Builtin(function), [_, _]) => {
@@ -108,7 +109,10 @@ impl<'a> Sql<'a> {
             Op::RequireNotNull(_) => write!(f, "REQUIRE_NOT_NULL({})", self.arguments(0)),
             Op::ProcessingTime => f.write_str("PROCTIME()"),
             Op::Builtin(function) => write!(f, "{}({})", function.name(), self.arguments(0)),
-            Op::And | Op::Or | Op::Compare(_) | Op::Arithmetic(_) => unreachable!("written above, as infix"),
+            Op::Outer(id, column) => write!(f, "$outer{id}.{column}"),
+            Op::And | Op::Or | Op::NotDistinct | Op::Compare(_) | Op::Arithmetic(_) => {
+                unreachable!("written above, as infix")
+            }
         }
     }
 }

@@ -53,6 +53,8 @@ pub enum Op {
     IsNull,
     /// Of two values that are stored alike, or of two decimals.
     Compare(Comparison),
+    /// `IS NOT DISTINCT FROM`, of what `Compare` takes. Never NULL itself.
+    NotDistinct,
     /// Of two numbers of the result's type, or of two decimals.
     Arithmetic(Arithmetic),
     /// Of a number.
@@ -73,6 +75,8 @@ pub enum Op {
     RequireNotNull(Arc<Failure>),
     /// `PROCTIME()`.
     ProcessingTime,
+    /// The number of an enclosing [`crate::Relation::Correlate`], and a column of its left row.
+    Outer(usize, usize),
     /// A declared function.
     Builtin(&'static Function),
 }

@@ -1,6 +1,6 @@
-//! The operators that keep nothing.
+//! The operators that keep no rows.
 
-use super::{Operator, Output};
+use super::{Demand, Operator, Output};
 use crate::connector::{Progress, Source};
 use crate::context::Context;
 use crate::error::Result;
@@ -8,7 +8,14 @@ use crate::kernel::Transform;
 use crate::row::{Batch, RowKind};
 
 /// A fused filter and projection.
-pub struct Calc<K>(pub K);
+pub struct Calc<K>(K);
+
+impl<K: Transform> Calc<K> {
+    /// The operator that applies `transform`.
+    pub fn new(transform: K) -> Self {
+        Self(transform)
+    }
+}
 
 impl<K: Transform> Operator for Calc<K> {
     fn process(&mut self, _: usize, input: &Batch, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
@@ -17,11 +24,46 @@ impl<K: Transform> Operator for Calc<K> {
 }
 
 /// `UNION ALL`.
+#[derive(Default)]
 pub struct Union;
+
+impl Union {
+    /// The union of any number of inputs.
+    pub fn new() -> Self {
+        Self
+    }
+}
 
 impl Operator for Union {
     fn process(&mut self, _: usize, input: &Batch, _: &mut Context, output: &mut Output<'_>) -> Result<()> {
-        (output.deliver)(input)
+        output.forward(input)
+    }
+}
+
+/// `OFFSET` and `LIMIT` over an input that only inserts.
+pub struct Limit {
+    to_skip: u64,
+    to_pass: u64,
+}
+
+impl Limit {
+    /// The operator that passes `count` rows after the first `offset`.
+    pub fn new(offset: u64, count: u64) -> Self {
+        Self { to_skip: offset, to_pass: count }
+    }
+}
+
+impl Operator for Limit {
+    fn process(&mut self, _: usize, input: &Batch, _: &mut Context, output: &mut Output<'_>) -> Result<()> {
+        let skipped = self.to_skip.min(input.len() as u64);
+        let passed = self.to_pass.min(input.len() as u64 - skipped);
+        (self.to_skip, self.to_pass) = (self.to_skip - skipped, self.to_pass - passed);
+        input.iter().skip(skipped as usize).take(passed as usize).for_each(|(kind, row)| output.batch.push(kind, row));
+        Ok(())
+    }
+
+    fn demand(&self) -> Demand {
+        if self.to_pass == 0 { Demand::Nothing } else { Demand::Any }
     }
 }
 

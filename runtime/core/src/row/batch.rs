@@ -20,6 +20,13 @@ pub enum RowKind {
 }
 
 impl RowKind {
+    /// `+I` or `-D`.
+    #[doc(hidden)]
+    #[inline]
+    pub const fn plain(adds: bool) -> Self {
+        if adds { Self::Insert } else { Self::Delete }
+    }
+
     /// Whether the change adds its row (`+I`, `+U`) rather than takes it back.
     #[inline]
     pub const fn adds(self) -> bool {

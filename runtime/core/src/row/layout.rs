@@ -81,6 +81,14 @@ impl Layout {
         self.slots[index]
     }
 
+    /// The row in which every field is NULL.
+    pub fn null_row(&self) -> Vec<u8> {
+        let mut row = Vec::new();
+        let mut writer = super::RowWriter::new(&mut row, self.fixed_size);
+        self.slots.iter().for_each(|slot| writer.set_null(slot.index, true));
+        row
+    }
+
     /// The size of the null bits and the slots.
     pub fn fixed_size(&self) -> usize {
         self.fixed_size

@@ -51,8 +51,14 @@ impl Entry<'_> {
 
     /// Replaces the contents of a [`Collection::Value`].
     pub fn set_value(&mut self, at: usize, value: &[u8]) {
+        self.set_value_from(at, &[value]);
+    }
+
+    /// Replaces the contents of a [`Collection::Value`] with these parts, joined.
+    #[inline]
+    pub fn set_value_from(&mut self, at: usize, parts: &[&[u8]]) {
         self.clear(at, Collection::Value);
-        let node = self.heap.allocate(&[value]);
+        let node = self.heap.allocate(parts);
         self.set(at, node);
     }
 
@@ -61,7 +67,7 @@ impl Entry<'_> {
         let Some(root) = self.root(at) else { return };
         match collection {
             Collection::Value => self.heap.free(root),
-            Collection::List | Collection::Multiset => self.clear_list(at, collection),
+            Collection::List | Collection::Multiset | Collection::TalliedMultiset => self.clear_list(at, collection),
             Collection::OrderedMap => self.heap.free_tree(root),
         }
         self.set(at, Handle::NONE);

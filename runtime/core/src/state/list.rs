@@ -3,63 +3,125 @@
 use super::arena::Handle;
 use super::node::{Link, Member};
 use super::{Collection, Entry, ShortHash};
+use crate::error::Result;
+use crate::row::{self, Scalar};
+
+/// The bytes before the value in the payload of a tallied multiset's node.
+const TALLY: usize = u64::WIDTH;
 
 impl Entry<'_> {
     /// Appends to a [`Collection::List`].
     #[inline]
     pub fn push(&mut self, at: usize, value: &[u8]) {
-        self.append(at, value);
+        let node = self.heap.allocate(&[value]);
+        self.append(at, node);
     }
 
     /// Adds one copy of a value to a [`Collection::Multiset`], and returns how many it now holds.
     pub fn add(&mut self, at: usize, value: &[u8]) -> u64 {
-        let (owner, hash, found) = self.find_member(at, value);
-        if let Some(node) = found {
-            return self.heap.add_to_count(node, 1);
+        self.add_member(at, &[], value).1
+    }
+
+    /// Like [`Entry::add`], and the value becomes the newest even if it was there before.
+    pub fn add_as_newest(&mut self, at: usize, value: &[u8]) {
+        if let (node, 2..) = self.add_member(at, &[], value) {
+            self.unlink(at, node);
+            self.append(at, node);
         }
-        let node = self.append(at, value);
-        self.heap.members.insert_unique(hash.widen(), Member { hash, node, owner }, |member| member.hash.widen());
-        1
     }
 
     /// Removes one copy of a value from a [`Collection::Multiset`], and returns how many are left.
     /// `None` means that it held none.
     pub fn remove(&mut self, at: usize, value: &[u8]) -> Option<u64> {
-        let (_, hash, node) = self.find_member(at, value);
-        let left = self.heap.add_to_count(node?, -1);
-        if left == 0 {
-            self.unindex(hash, node?);
-            self.unlink(at, node?);
-        }
-        Some(left)
+        self.remove_member(at, 0, value)
     }
 
     /// The values of a list or multiset with their counts, oldest first.
     #[inline]
     pub fn members(&self, at: usize) -> impl Iterator<Item = (&[u8], u64)> {
-        let first = self.root(at);
-        let next = move |&node: &Handle| Some(self.heap.link(node, Link::After)).filter(|&next| Some(next) != first);
-        std::iter::successors(first, next).map(|node| (self.heap.payload(node), self.heap.count(node)))
+        let nodes = std::iter::successors(self.root(at), move |&node| self.after(at, node));
+        nodes.map(|node| (self.heap.payload(node), self.heap.count(node)))
+    }
+
+    /// The last value of a list or multiset.
+    pub fn newest(&self, at: usize) -> Option<&[u8]> {
+        self.root(at).map(|first| self.heap.payload(self.heap.link(first, Link::Before)))
+    }
+
+    /// Adds one copy of a value to a [`Collection::TalliedMultiset`]. Copies share the tally of the first.
+    pub fn tallied_add(&mut self, at: usize, value: &[u8], tally: u64) {
+        self.add_member(at, &tally.to_le_bytes(), value);
+    }
+
+    /// [`Entry::remove`] for a [`Collection::TalliedMultiset`].
+    pub fn tallied_remove(&mut self, at: usize, value: &[u8]) -> Option<u64> {
+        self.remove_member(at, TALLY, value)
+    }
+
+    /// Visits the values of a [`Collection::TalliedMultiset`] with their counts and tallies, oldest first.
+    pub fn update_tallies(
+        &mut self,
+        at: usize,
+        mut visit: impl FnMut(&[u8], u64, &mut u64) -> Result<()>,
+    ) -> Result<()> {
+        let mut next = self.root(at);
+        while let Some(node) = next {
+            let payload = self.heap.payload(node);
+            let mut tally = row::get(payload, 0);
+            visit(&payload[TALLY..], self.heap.count(node), &mut tally)?;
+            self.heap.set_prefix(node, tally);
+            next = self.after(at, node);
+        }
+        Ok(())
     }
 
     pub(super) fn clear_list(&mut self, at: usize, collection: Collection) {
+        let skipped = if collection == Collection::TalliedMultiset { TALLY } else { 0 };
         while let Some(node) = self.root(at) {
-            if collection == Collection::Multiset {
-                let hash = ShortHash::of(&self.heap.hasher, self.owner(at), self.heap.payload(node));
+            if collection != Collection::List {
+                let hash = ShortHash::of(&self.heap.hasher, self.owner(at), &self.heap.payload(node)[skipped..]);
                 self.unindex(hash, node);
             }
             self.unlink(at, node);
+            self.heap.free(node);
         }
+    }
+
+    fn add_member(&mut self, at: usize, prefix: &[u8], value: &[u8]) -> (Handle, u64) {
+        let (owner, hash, found) = self.find_member(at, prefix.len(), value);
+        if let Some(node) = found {
+            return (node, self.heap.add_to_count(node, 1));
+        }
+        let node = self.heap.allocate(&[prefix, value]);
+        self.append(at, node);
+        self.heap.members.insert_unique(hash.widen(), Member { hash, node, owner }, |member| member.hash.widen());
+        (node, 1)
+    }
+
+    fn remove_member(&mut self, at: usize, skipped: usize, value: &[u8]) -> Option<u64> {
+        let (_, hash, node) = self.find_member(at, skipped, value);
+        let left = self.heap.add_to_count(node?, -1);
+        if left == 0 {
+            self.unindex(hash, node?);
+            self.unlink(at, node?);
+            self.heap.free(node?);
+        }
+        Some(left)
+    }
+
+    #[inline]
+    fn after(&self, at: usize, node: Handle) -> Option<Handle> {
+        Some(self.heap.link(node, Link::After)).filter(|&next| next != self.get(at))
     }
 
     fn owner(&self, at: usize) -> u64 {
         u64::from(self.record.0) << 32 | at as u64
     }
 
-    fn find_member(&self, at: usize, value: &[u8]) -> (u64, ShortHash, Option<Handle>) {
+    fn find_member(&self, at: usize, skipped: usize, value: &[u8]) -> (u64, ShortHash, Option<Handle>) {
         let owner = self.owner(at);
         let hash = ShortHash::of(&self.heap.hasher, owner, value);
-        let is_it = |member: &Member| member.owner == owner && self.heap.payload(member.node) == value;
+        let is_it = |member: &Member| member.owner == owner && self.heap.payload(member.node)[skipped..] == *value;
         (owner, hash, self.heap.members.find(hash.widen(), is_it).map(|member| member.node))
     }
 
@@ -69,13 +131,11 @@ impl Entry<'_> {
         }
     }
 
-    fn append(&mut self, at: usize, value: &[u8]) -> Handle {
-        let node = self.heap.allocate(&[value]);
+    fn append(&mut self, at: usize, node: Handle) {
         let (first, last) = self.root(at).map_or((node, node), |first| (first, self.heap.link(first, Link::Before)));
         self.join(last, node);
         self.join(node, first);
         self.set(at, first);
-        node
     }
 
     fn unlink(&mut self, at: usize, node: Handle) {
@@ -84,7 +144,6 @@ impl Entry<'_> {
         if self.root(at) == Some(node) {
             self.set(at, if after == node { Handle::NONE } else { after });
         }
-        self.heap.free(node);
     }
 
     fn join(&mut self, before: Handle, after: Handle) {

@@ -29,6 +29,7 @@ use hashbrown::HashTable;
 use self::arena::{Arena, Handle};
 pub use self::entry::Entry;
 use self::node::Heap;
+pub use self::ordered::Ordered;
 use crate::row::{self, Scalar};
 
 /// The number of key groups, which is the most workers that can share an operator's state.
@@ -49,6 +50,8 @@ pub enum Collection {
     List,
     /// Distinct values with their counts, in order of arrival.
     Multiset,
+    /// A multiset whose values each carry a number, which is no part of their identity.
+    TalliedMultiset,
     /// Sort keys with a value and a count each, in key order.
     OrderedMap,
 }
@@ -60,6 +63,17 @@ pub struct StateLayout {
     pub size: usize,
     /// The offset of each slot that holds a collection.
     pub collections: Vec<(usize, Collection)>,
+}
+
+impl StateLayout {
+    /// Only these collections, at the offsets 0, 4, 8 and so on.
+    pub fn of(collections: &[Collection]) -> Self {
+        let offsets = (0..).step_by(Handle::WIDTH);
+        Self {
+            size: collections.len() * Handle::WIDTH,
+            collections: offsets.zip(collections.iter().copied()).collect(),
+        }
+    }
 }
 
 /// A table from packed keys to entries.

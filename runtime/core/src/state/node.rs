@@ -68,6 +68,12 @@ impl Heap {
         &bytes[PAYLOAD..PAYLOAD + row::get::<u32>(bytes, LENGTH) as usize]
     }
 
+    /// Overwrites the start of a node's payload.
+    #[inline]
+    pub fn set_prefix(&mut self, node: Handle, prefix: u64) {
+        prefix.write(&mut self.nodes.get_mut(node)[PAYLOAD..]);
+    }
+
     #[inline]
     pub fn link(&self, node: Handle, link: Link) -> Handle {
         row::get(self.nodes.get(node), link as usize)

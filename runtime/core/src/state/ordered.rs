@@ -1,14 +1,20 @@
 //! Ordered maps: treaps whose priorities are hashes of their nodes' handles.
 //!
-//! A node's payload is the length of its sort key, that key, then its value.
+//! A node's payload is the number of copies in its subtree, the length of its sort key, that key, then its value.
+//! A position counts every copy, from 0.
 
 use std::cmp::Ordering;
 use std::hash::BuildHasher;
+
+use smallvec::SmallVec;
 
 use super::Entry;
 use super::arena::Handle;
 use super::node::{Heap, Link};
 use crate::row::{self, Scalar};
+
+const KEY_LENGTH: usize = u64::WIDTH;
+const KEY: usize = KEY_LENGTH + u32::WIDTH;
 
 impl Entry<'_> {
     /// Adds one copy of `key` to an ordered map. Copies share the value of the first.
@@ -33,13 +39,76 @@ impl Entry<'_> {
         self.outermost(at, Link::After)
     }
 
+    /// The number of copies in an ordered map.
+    #[inline]
+    pub fn ordered_len(&self, at: usize) -> u64 {
+        self.heap.total(self.get(at))
+    }
+
+    /// The position that `key` has or would have in an ordered map.
+    pub fn ordered_position(&self, at: usize, key: &[u8]) -> u64 {
+        let (mut node, mut position) = (self.get(at), 0);
+        while node != Handle::NONE {
+            let side = if key <= self.heap.key_and_value(node).0 { Link::Before } else { Link::After };
+            let child = self.heap.link(node, side);
+            if side == Link::After {
+                position += self.heap.total(node) - self.heap.total(child);
+            }
+            node = child;
+        }
+        position
+    }
+
+    /// The keys of an ordered map, from the one that holds `position` on.
+    pub fn ordered_from(&self, at: usize, mut position: u64) -> Ordered<'_> {
+        self.descend(at, |heap, node| {
+            let through_node = heap.total(node) - heap.total(heap.link(node, Link::After));
+            let is_included = position < through_node;
+            position -= if is_included { 0 } else { through_node };
+            is_included
+        })
+    }
+
+    /// The keys of an ordered map that are not less than `key`.
+    pub fn ordered_seek(&self, at: usize, key: &[u8]) -> Ordered<'_> {
+        self.descend(at, |heap, node| key <= heap.key_and_value(node).0)
+    }
+
+    fn descend(&self, at: usize, mut includes: impl FnMut(&Heap, Handle) -> bool) -> Ordered<'_> {
+        let (mut node, mut pending) = (self.get(at), SmallVec::new());
+        while node != Handle::NONE {
+            let is_included = includes(self.heap, node);
+            pending.extend(is_included.then_some(node));
+            node = self.heap.link(node, if is_included { Link::Before } else { Link::After });
+        }
+        Ordered { heap: self.heap, pending }
+    }
+
     fn outermost(&self, at: usize, side: Link) -> Option<&[u8]> {
-        let child = |&node: &Handle| Some(self.heap.link(node, side)).filter(|&child| child != Handle::NONE);
-        std::iter::successors(self.root(at), child).last().map(|node| self.heap.key_and_value(node).1)
+        self.heap.spine(self.get(at), side).last().map(|node| self.heap.key_and_value(node).1)
     }
 }
 
-/// `insert`, `delete` and `merge` take the roots of trees and return the root of the result.
+/// The keys of an ordered map in rising order, each with its value and its number of copies.
+pub struct Ordered<'a> {
+    heap: &'a Heap,
+    /// The nodes to come whose earlier subtrees are done, the next one last.
+    pending: SmallVec<[Handle; 32]>,
+}
+
+impl<'a> Iterator for Ordered<'a> {
+    type Item = (&'a [u8], &'a [u8], u64);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let node = self.pending.pop()?;
+        self.heap.spine(self.heap.link(node, Link::After), Link::Before).for_each(|node| self.pending.push(node));
+        let (key, value) = self.heap.key_and_value(node);
+        Some((key, value, self.heap.count(node)))
+    }
+}
+
+/// `insert`, `delete`, `merge` and `attach` take the roots of trees and return the root of the result.
 impl Heap {
     pub(super) fn free_tree(&mut self, root: Handle) {
         if root != Handle::NONE {
@@ -51,17 +120,18 @@ impl Heap {
 
     fn insert(&mut self, root: Handle, key: &[u8], value: &[u8]) -> Handle {
         if root == Handle::NONE {
-            return self.allocate(&[&(key.len() as u32).to_le_bytes(), key, value]);
+            return self.allocate(&[&1u64.to_le_bytes(), &(key.len() as u32).to_le_bytes(), key, value]);
         }
+        self.set_prefix(root, self.total(root) + 1);
         let Some(side) = self.side_of(root, key) else {
             self.add_to_count(root, 1);
             return root;
         };
-        let child = self.insert(self.link(root, side), key, value);
-        if self.outranks(child, root) {
-            self.set_link(root, side, self.link(child, side.opposite()));
-            self.set_link(child, side.opposite(), root);
-            return child;
+        let former = self.link(root, side);
+        let child = self.insert(former, key, value);
+        if child != former && self.outranks(child, root) {
+            let lowered = self.attach(root, side, self.link(child, side.opposite()));
+            return self.attach(child, side.opposite(), lowered);
         }
         self.set_link(root, side, child);
         root
@@ -73,13 +143,15 @@ impl Heap {
         }
         if let Some(side) = self.side_of(root, key) {
             let child = self.delete(self.link(root, side), key);
-            self.set_link(root, side, child);
-        } else if self.add_to_count(root, -1) == 0 {
-            let rest = self.merge(self.link(root, Link::Before), self.link(root, Link::After));
-            self.free(root);
-            return rest;
+            return self.attach(root, side, child);
         }
-        root
+        if self.add_to_count(root, -1) > 0 {
+            self.set_prefix(root, self.total(root) - 1);
+            return root;
+        }
+        let rest = self.merge(self.link(root, Link::Before), self.link(root, Link::After));
+        self.free(root);
+        rest
     }
 
     fn merge(&mut self, low: Handle, high: Handle) -> Handle {
@@ -91,8 +163,25 @@ impl Heap {
         } else {
             (high, Link::Before, self.merge(low, self.link(high, Link::Before)))
         };
+        self.attach(root, side, child)
+    }
+
+    fn attach(&mut self, root: Handle, side: Link, child: Handle) -> Handle {
         self.set_link(root, side, child);
+        self.set_prefix(root, self.count(root) + self.total(child) + self.total(self.link(root, side.opposite())));
         root
+    }
+
+    /// A node, its child on one side, that child's child on the same side, and so on.
+    #[inline]
+    fn spine(&self, root: Handle, side: Link) -> impl Iterator<Item = Handle> {
+        let present = |node: Handle| (node != Handle::NONE).then_some(node);
+        std::iter::successors(present(root), move |&node| present(self.link(node, side)))
+    }
+
+    #[inline]
+    fn total(&self, root: Handle) -> u64 {
+        if root == Handle::NONE { 0 } else { row::get(self.payload(root), 0) }
     }
 
     fn side_of(&self, node: Handle, key: &[u8]) -> Option<Link> {
@@ -109,8 +198,9 @@ impl Heap {
         priority(node) > priority(other)
     }
 
+    #[inline]
     fn key_and_value(&self, node: Handle) -> (&[u8], &[u8]) {
         let payload = self.payload(node);
-        payload[u32::WIDTH..].split_at(row::get::<u32>(payload, 0) as usize)
+        payload[KEY..].split_at(row::get::<u32>(payload, KEY_LENGTH) as usize)
     }
 }

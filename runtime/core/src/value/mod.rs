@@ -2,6 +2,7 @@
 //!
 //! A value's encoded form is the bytes of its slot, or its variable-length data. `None` stands for NULL.
 
+mod collation;
 mod float;
 mod key;
 mod nested;
@@ -9,6 +10,7 @@ mod text;
 
 use std::borrow::Cow;
 
+pub use collation::{Collation, Direction};
 pub use float::JavaFloat;
 pub use key::{write_normalized, write_sort_key};
 pub use nested::{Array, Map, Row, begin_array, write_array, write_map, write_map_halves, write_row};

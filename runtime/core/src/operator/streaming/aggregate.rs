@@ -1,9 +1,12 @@
 //! `GROUP BY` over a changelog.
 
-use super::{Operator, Output};
+use std::cmp::Ordering;
+
+use super::Keys;
 use crate::context::Context;
 use crate::error::Result;
 use crate::kernel::{Accumulator, Transform};
+use crate::operator::{Operator, Output, Signal};
 use crate::row::{Batch, RowKind};
 use crate::state::{Entry, KeyedState, StateLayout};
 
@@ -18,12 +21,13 @@ pub struct AggregateOptions {
     pub update_before: bool,
     /// Whether every input row changes its group's result, as with `COUNT(*)`.
     pub always_changes: bool,
+    /// Whether the key is empty, and its one group has a result even without rows.
+    pub shows_empty: bool,
 }
 
 /// Keeps an accumulator for each key, and emits a change whenever a row changes its result.
 pub struct GroupAggregate<K, A> {
-    key: K,
-    keys: Batch,
+    keys: Keys<K>,
     state: KeyedState,
     updater: Updater<A>,
 }
@@ -39,43 +43,46 @@ impl<K: Transform, A: Accumulator> GroupAggregate<K, A> {
     /// An aggregation without any group.
     pub fn new(key: K, accumulator: A, options: AggregateOptions) -> Self {
         let state = KeyedState::new(options.layout.clone());
-        Self {
-            key,
-            keys: Batch::default(),
-            state,
-            updater: Updater { accumulator, options, versions: Batch::default() },
-        }
+        Self { keys: Keys::new(key), state, updater: Updater { accumulator, options, versions: Batch::default() } }
     }
 }
 
 impl<K: Transform, A: Accumulator> Operator for GroupAggregate<K, A> {
     fn process(&mut self, _: usize, input: &Batch, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
-        self.keys.clear();
-        self.key.apply(cx, input, &mut self.keys)?;
-        for ((kind, row), (_, key)) in input.iter().zip(self.keys.iter()) {
+        for (kind, row, key) in self.keys.of(cx, input)? {
             // As in Flink, a retraction for a group that does not exist is ignored.
             let entry = if kind.adds() { Some(self.state.entry(key)) } else { self.state.get(key) };
             let Some(mut entry) = entry else { continue };
-            if self.updater.count(kind, &mut entry) {
-                self.updater.update(cx, kind, row, key, &mut entry, output.batch)?;
-            } else {
-                self.updater.accumulator.result(cx, RowKind::Delete, key, &mut entry, output.batch)?;
-                self.state.remove(key);
+            match self.updater.count(kind, &mut entry) {
+                Ordering::Less => {}
+                Ordering::Equal if !self.updater.options.shows_empty => {
+                    self.updater.accumulator.result(cx, RowKind::Delete, key, &mut entry, output.batch)?;
+                    self.state.remove(key);
+                }
+                _ => self.updater.update(cx, kind, row, key, &mut entry, output.batch)?,
             }
             output.flush_if_full(cx)?;
+        }
+        Ok(())
+    }
+
+    /// The result over no rows waits for a pause, so that an input with rows never shows it.
+    fn signal(&mut self, _: Signal, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
+        if self.updater.options.shows_empty && self.state.get(&[]).is_none() {
+            self.updater.accumulator.result(cx, RowKind::Insert, &[], &mut self.state.entry(&[]), output.batch)?;
         }
         Ok(())
     }
 }
 
 impl<A: Accumulator> Updater<A> {
-    /// Counts a change, and tells whether the group still has rows.
+    /// Counts a change, and compares the number of the group's rows with 0.
     #[inline]
-    fn count(&self, kind: RowKind, entry: &mut Entry<'_>) -> bool {
-        let Some(at) = self.options.row_count else { return true };
+    fn count(&self, kind: RowKind, entry: &mut Entry<'_>) -> Ordering {
+        let Some(at) = self.options.row_count else { return Ordering::Greater };
         let rows = entry.get::<i64>(at) + if kind.adds() { 1 } else { -1 };
-        entry.set(at, rows);
-        rows > 0
+        entry.set(at, rows.max(0));
+        rows.cmp(&0)
     }
 
     #[inline]

@@ -14,13 +14,16 @@
 //! # Ok::<(), flinkc_core::Error>(())
 //! ```
 
+mod node;
+
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use self::node::{Node, Work};
 use crate::connector::{Progress, Sink, Source};
 use crate::context::{Context, Environment};
 use crate::error::{Error, Result};
-use crate::operator::{Operator, Output};
+use crate::operator::Operator;
 use crate::row::Batch;
 
 /// How long a job whose inputs are all idle waits before it asks them again.
@@ -38,28 +41,25 @@ pub struct Job {
     sources: VecDeque<(NodeId, Box<dyn Source>)>,
     input: Batch,
     host_output: Batch,
+    /// Whether the operators have been told of a pause.
+    has_paused: bool,
     /// After an error the operators' state is half updated, so the job refuses to go on.
     failure: Option<Error>,
-}
-
-struct Node {
-    work: Work,
-    /// Each consumer, counted from the next node, with the number of the input that this node is to it.
-    consumers: Vec<(usize, usize)>,
-}
-
-enum Work {
-    Input,
-    Operator(Box<dyn Operator>, Box<Context>, Batch),
-    Sink(Box<dyn Sink>),
-    HostOutput,
 }
 
 impl Job {
     /// A job without nodes.
     pub fn new(environment: Environment) -> Self {
         let (input, host_output) = Default::default();
-        Self { environment, nodes: Vec::new(), sources: VecDeque::new(), input, host_output, failure: None }
+        Self {
+            environment,
+            nodes: Vec::new(),
+            sources: VecDeque::new(),
+            input,
+            host_output,
+            has_paused: false,
+            failure: None,
+        }
     }
 
     /// The environment that its connectors should be opened in.
@@ -69,14 +69,14 @@ impl Job {
 
     /// Adds an input that the job reads by itself.
     pub fn add_source(&mut self, source: Box<dyn Source>) -> NodeId {
-        let node = self.add_host_input();
+        let node = self.add(&[], Work::Source);
         self.sources.push_back((node, source));
         node
     }
 
     /// Adds an input that takes [`Job::push`].
     pub fn add_host_input(&mut self) -> NodeId {
-        self.add(&[], Work::Input)
+        self.add(&[], Work::HostInput)
     }
 
     /// Adds an operator.
@@ -99,7 +99,7 @@ impl Job {
         for (port, &NodeId(input)) in inputs.iter().enumerate() {
             self.nodes[input].consumers.push((id - input - 1, port));
         }
-        self.nodes.push(Node { work, consumers: Vec::new() });
+        self.nodes.push(Node { work, consumers: Vec::new(), open_inputs: inputs.len().max(1), reluctance: None });
         NodeId(id)
     }
 
@@ -112,27 +112,51 @@ impl Job {
     /// Sends changes from the host through the job.
     #[inline]
     pub fn push(&mut self, input: NodeId, batch: &Batch) -> Result<()> {
-        self.guarded(|job| deliver(&mut job.nodes[input.0..], 0, batch, &mut job.host_output))
+        self.guarded(|job| {
+            if job.nodes[input.0].open_inputs == 0 {
+                return Err(Error::new("the query's input has ended").with_help("start a new query for more rows"));
+            }
+            node::deliver(&mut job.nodes[input.0..], 0, batch, &mut job.host_output)?;
+            // An aggregate over no rows waits for the first pause.
+            if job.has_paused { Ok(()) } else { job.pause() }
+        })
     }
 
-    /// Reads one batch from the next source that has any. If none has, it flushes the sinks.
+    /// Reads one batch from the next source that has any. If none has, it flushes the operators and the sinks.
     pub fn step(&mut self) -> Result<Progress> {
         self.guarded(|job| {
+            node::weigh_demands(&mut job.nodes);
+            job.sources.make_contiguous().sort_by_key(|(node, _)| job.nodes[node.0].reluctance);
             for _ in 0..job.sources.len() {
-                let Some((node, mut source)) = job.sources.pop_front() else { break };
-                job.input.clear();
-                let progress = source.read(&mut job.input);
-                deliver(&mut job.nodes[node.0..], 0, &job.input, &mut job.host_output)?;
-                if progress.as_ref() != Ok(&Progress::End) {
-                    job.sources.push_back((node, source));
-                }
-                if progress? != Progress::Idle || !job.input.is_empty() {
+                if job.read_next()? {
                     return Ok(if job.sources.is_empty() { Progress::End } else { Progress::More });
                 }
             }
+            job.pause()?;
             job.sinks().try_for_each(|sink| sink.flush())?;
             Ok(if job.sources.is_empty() { Progress::End } else { Progress::Idle })
         })
+    }
+
+    /// Gives one source its turn, and tells whether that came to anything.
+    fn read_next(&mut self) -> Result<bool> {
+        let Some((node, mut source)) = self.sources.pop_front() else { return Ok(false) };
+        let nodes = &mut self.nodes[node.0..];
+        self.input.clear();
+        let progress = if nodes[0].reluctance.is_some() { source.read(&mut self.input) } else { Ok(Progress::End) };
+        node::deliver(nodes, 0, &self.input, &mut self.host_output)?;
+        let progress = progress?;
+        if progress == Progress::End {
+            node::end(nodes, 0, &mut self.host_output)?;
+        } else {
+            self.sources.push_back((node, source));
+        }
+        Ok(progress != Progress::Idle || !self.input.is_empty())
+    }
+
+    fn pause(&mut self) -> Result<()> {
+        self.has_paused = true;
+        node::pause(&mut self.nodes, &mut self.host_output)
     }
 
     /// Reads every source to its end, and finishes.
@@ -146,9 +170,17 @@ impl Job {
         }
     }
 
-    /// Tells the sinks that nothing more will come.
-    pub fn finish(mut self) -> Result<()> {
-        self.guarded(|job| job.sinks().try_for_each(|sink| sink.finish()))
+    /// Ends every input that is still open, so that operators emit what they have held back, and closes the sinks.
+    pub fn finish(&mut self) -> Result<()> {
+        self.guarded(|job| {
+            job.sources.clear();
+            for index in 0..job.nodes.len() {
+                if matches!(job.nodes[index].work, Work::Source | Work::HostInput) {
+                    node::end(&mut job.nodes[index..], 0, &mut job.host_output)?;
+                }
+            }
+            job.sinks().try_for_each(|sink| sink.finish())
+        })
     }
 
     fn sinks(&mut self) -> impl Iterator<Item = &mut Box<dyn Sink>> {
@@ -160,30 +192,6 @@ impl Job {
         match &self.failure {
             Some(failure) => Err(failure.clone()),
             None => action(self).inspect_err(|error| self.failure = Some(error.clone())),
-        }
-    }
-}
-
-/// Hands a batch to the first of `nodes`, and whatever comes of it to the nodes after.
-fn deliver(nodes: &mut [Node], port: usize, batch: &Batch, host_output: &mut Batch) -> Result<()> {
-    let (Some((node, later)), false) = (nodes.split_first_mut(), batch.is_empty()) else { return Ok(()) };
-    let mut pass_on = |batch: &Batch| {
-        node.consumers
-            .iter()
-            .try_for_each(|&(consumer, port)| deliver(&mut later[consumer..], port, batch, host_output))
-    };
-    match &mut node.work {
-        Work::Input => pass_on(batch),
-        Work::Operator(operator, cx, pending) => {
-            let mut output = Output::new(pending, &mut pass_on);
-            cx.reset();
-            operator.process(port, batch, cx, &mut output)?;
-            output.flush()
-        }
-        Work::Sink(sink) => sink.write(batch),
-        Work::HostOutput => {
-            batch.iter().for_each(|(kind, row)| host_output.push(kind, row));
-            Ok(())
         }
     }
 }

@@ -1,0 +1,71 @@
+//! The first row of each partition, of an input that only inserts.
+
+use super::top_n::Numbering;
+use super::{Keys, RankOptions};
+use crate::context::Context;
+use crate::error::Result;
+use crate::kernel::{Combine, Transform};
+use crate::operator::{Operator, Output};
+use crate::row::{Batch, RowKind};
+use crate::state::{Collection, KeyedState, StateLayout};
+
+/// The slots of the leading row's sort key followed by that row, and of the sort key's length.
+const LEADER: usize = 0;
+const KEY_LENGTH: usize = 4;
+
+/// [`super::TopN`] for `ROW_NUMBER() = 1`, with one row of state for each partition.
+pub struct Deduplicate<P, O, C> {
+    partitions: Keys<P>,
+    order: Keys<O>,
+    numbering: Numbering<C>,
+    state: KeyedState,
+    sort_key: Vec<u8>,
+}
+
+impl<P: Transform, O: Transform, C: Combine> Deduplicate<P, O, C> {
+    /// The operator without any row.
+    pub fn new(partition: P, order: O, number: C, options: RankOptions) -> Self {
+        Self {
+            partitions: Keys::new(partition),
+            order: Keys::new(order),
+            numbering: Numbering { number, options },
+            state: KeyedState::new(StateLayout { size: 8, collections: vec![(LEADER, Collection::Value)] }),
+            sort_key: Vec::new(),
+        }
+    }
+}
+
+impl<P: Transform, O: Transform, C: Combine> Operator for Deduplicate<P, O, C> {
+    fn process(&mut self, _: usize, input: &Batch, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
+        let options = &self.numbering.options;
+        let first_stays = options.collation.is_empty() && !options.latest_first;
+        for ((_, row, partition), (.., keys)) in self.partitions.of(cx, input)?.zip(self.order.of(cx, input)?) {
+            let mut entry = self.state.entry(partition);
+            self.sort_key.clear();
+            options.collation.write(&mut self.sort_key, keys);
+            if !entry.is_new() {
+                let Some(leader) = entry.value(LEADER) else { continue };
+                let (leading_key, leader) = leader.split_at(entry.get::<u32>(KEY_LENGTH) as usize);
+                let order = self.sort_key[..].cmp(leading_key);
+                if order.is_gt() || order.is_eq() && (!options.latest_first || row == leader) {
+                    continue;
+                }
+                if options.update_before {
+                    self.numbering.emit(cx, RowKind::UpdateBefore, leader, 1, output)?;
+                }
+            }
+            self.numbering.emit(
+                cx,
+                if entry.is_new() { RowKind::Insert } else { RowKind::UpdateAfter },
+                row,
+                1,
+                output,
+            )?;
+            if !first_stays {
+                entry.set_value_from(LEADER, &[&self.sort_key, row]);
+                entry.set(KEY_LENGTH, self.sort_key.len() as u32);
+            }
+        }
+        Ok(())
+    }
+}
