@@ -11,6 +11,7 @@ mod instance;
 pub mod launch;
 mod options;
 mod print;
+pub mod quantity;
 mod stdout;
 mod table;
 mod template;

@@ -1,8 +1,9 @@
 //! `SET` and `RESET`.
 
+use flinkc_connectors::quantity;
 use flinkc_core::error::{nearest, quoted};
 use flinkc_core::types::Zone;
-use flinkc_plan::job::Settings;
+use flinkc_plan::job::{ChangelogSettings, Settings};
 use flinkc_plan::{Diagnostic, Result};
 
 use crate::ast::{Name, Properties, Property};
@@ -25,7 +26,6 @@ const MISSING: &[(&str, &str)] = &[
     ("table.exec.legacy-cast-behaviour", "disabled"),
     ("table.exec.sink.nested-constraint-enforcer", "ignore"),
     ("table.exec.sort.default-limit", "-1"),
-    ("table.exec.source.cdc-events-duplicate", "false"),
     ("table.legacy-nested-row-nullability", "false"),
     ("table.sql-dialect", "default"),
 ];
@@ -75,6 +75,7 @@ impl Config {
                     choice(&option, &[("IGNORE", Ignore), ("TRIM_PAD", TrimPad), ("ERROR", Error)])?;
                 None
             }
+            _ if set_changelog(&mut self.settings.changelog, &option)? => None,
             "parallelism.default" | "table.exec.resource.default-parallelism" => parallelism(&option)?,
             _ => without_effect(&option)?,
         };
@@ -90,6 +91,32 @@ impl Config {
         given.remove(&key.text);
         given.into_values().try_for_each(|option| self.set(option).map(drop))
     }
+}
+
+/// Tells whether the option is one of these.
+fn set_changelog(settings: &mut ChangelogSettings, option: &Property) -> Result<bool> {
+    let flag = || choice(option, &[("true", true), ("false", false)]);
+    match option.key.text.as_str() {
+        "table.exec.mini-batch.enabled" => settings.mini_batch = flag()?,
+        "table.exec.mini-batch.size" => {
+            let size: i64 = option.value.trim().parse().map_err(|_| invalid(option, "a whole number"))?;
+            settings.mini_batch_size = size.try_into().ok();
+        }
+        "table.exec.mini-batch.allow-latency" => settings.mini_batch_millis = Some(millis(option)?),
+        "table.exec.source.cdc-events-duplicate" => settings.events_repeat = flag()?,
+        "table.exec.sink.upsert-materialize" => {
+            settings.materialize_upserts =
+                choice(option, &[("AUTO", None), ("FORCE", Some(true)), ("NONE", Some(false))])?;
+        }
+        _ => return Ok(false),
+    }
+    Ok(true)
+}
+
+fn millis(option: &Property) -> Result<u64> {
+    let duration =
+        quantity::duration(&option.value).ok_or_else(|| invalid(option, "a length of time such as '5 s'"))?;
+    Ok(duration.as_millis() as u64)
 }
 
 fn choice<T: Copy>(option: &Property, choices: &[(&str, T)]) -> Result<T> {

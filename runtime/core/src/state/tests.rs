@@ -61,6 +61,15 @@ proptest! {
             assert!(entry.members(MULTISET).eq(model.arrivals.iter().map(|(value, count)| (&value[..], *count))));
             assert_eq!(entry.ordered_first(ORDERED), model.sorted.keys().next().map(Vec::as_slice));
             assert_eq!(entry.ordered_last(ORDERED), model.sorted.keys().last().map(Vec::as_slice));
+            let mut position = 0;
+            for (index, (key, &copies)) in model.sorted.iter().enumerate() {
+                let rest = || model.sorted.iter().skip(index).map(|(key, &copies)| (&key[..], &key[..], copies));
+                assert_eq!(entry.ordered_position(ORDERED, key), position);
+                assert!(entry.ordered_seek(ORDERED, key).eq(rest()));
+                position += copies;
+                assert!(entry.ordered_from(ORDERED, position - 1).eq(rest()));
+            }
+            assert_eq!(entry.ordered_len(ORDERED), position);
             assert_eq!(entry.value(VALUE), model.last.as_deref());
         }
     }
