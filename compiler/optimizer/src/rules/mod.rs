@@ -1,6 +1,7 @@
 //! The rewrite rules, one to a module. Each looks at the top of a plan, and returns an equivalent plan or `None`.
 
 mod filter_into_join;
+mod filter_into_rank;
 mod filter_past_aggregate;
 mod filter_past_project;
 mod filter_past_union;
@@ -28,6 +29,7 @@ pub const RULES: &[(&str, Rule)] = rules![
     filter_past_project,
     filter_past_union,
     filter_past_aggregate,
+    filter_into_rank,
     filter_into_join,
     join_condition_to_inputs
 ];
