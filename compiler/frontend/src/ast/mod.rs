@@ -3,12 +3,14 @@
 mod query;
 mod statement;
 mod table;
+mod window;
 
 use flinkc_core::DataType;
 use flinkc_plan::Span;
 pub use query::*;
 pub use statement::*;
 pub use table::*;
+pub use window::*;
 
 #[derive(Clone, Debug)]
 pub struct Name {
@@ -67,7 +69,44 @@ pub struct Call {
     /// Whether the argument is `*`.
     pub star: bool,
     pub distinct: bool,
+    /// The `ORDER BY` after the arguments.
+    pub order: Vec<SortKey>,
+    /// The `ORDER BY` of `WITHIN GROUP`.
+    pub within_group: Vec<SortKey>,
+    /// True for `IGNORE NULLS`, and false for `RESPECT NULLS`.
+    pub ignore_nulls: Option<bool>,
     pub filter: Option<Expr>,
+    pub over: Option<Window>,
+}
+
+impl Call {
+    /// A call with nothing but its arguments.
+    pub fn new(name: Name, arguments: Vec<Expr>) -> Self {
+        Self {
+            name,
+            arguments,
+            star: false,
+            distinct: false,
+            order: Vec::new(),
+            within_group: Vec::new(),
+            ignore_nulls: None,
+            filter: None,
+            over: None,
+        }
+    }
+
+    /// The name of a part of it that only an aggregate can have.
+    pub fn aggregate_part(&self) -> Option<&'static str> {
+        let parts = [
+            (self.star, "`*`"),
+            (self.distinct, "DISTINCT"),
+            (!self.order.is_empty(), "ORDER BY"),
+            (!self.within_group.is_empty(), "WITHIN GROUP"),
+            (self.ignore_nulls == Some(true), "IGNORE NULLS"),
+            (self.filter.is_some(), "FILTER"),
+        ];
+        parts.into_iter().find_map(|(is_given, part)| is_given.then_some(part))
+    }
 }
 
 impl Expr {
@@ -76,8 +115,7 @@ impl Expr {
     }
 
     pub fn call(name: &str, arguments: Vec<Self>, span: Span) -> Self {
-        let name = Name { text: name.into(), span };
-        let call = Call { name, arguments, star: false, distinct: false, filter: None };
+        let call = Call::new(Name { text: name.into(), span }, arguments);
         Self { kind: ExprKind::Call(Box::new(call)), span }
     }
 

@@ -190,21 +190,18 @@ impl Converter<'_> {
     fn function(self, function: &sql::Function) -> Result<Expr> {
         let path = self.dialect.path(&function.name, self.near)?;
         let name = Name { text: path.to_string().to_uppercase(), span: path.span() };
-        let mut call = Call { name, arguments: Vec::new(), star: false, distinct: false, filter: None };
+        let (mut call, mut nulls) = (Call::new(name, Vec::new()), function.null_treatment);
+        let tokens = &self.dialect.tokens;
+        // sqlparser does not say where a call ends, so the span grows by the words and brackets of each clause.
+        let with_brackets = |span: Span, words: usize| tokens.close(tokens.grow(span, 0, words + 1));
         let mut span = path.span();
-        if function.over.is_some() {
-            return Err(Diagnostic::unsupported(span, "a function with OVER"));
-        }
         match &function.args {
             sql::FunctionArguments::None => {}
             sql::FunctionArguments::Subquery(_) => {
                 return Err(Diagnostic::unsupported(span, "a subquery in an expression"));
             }
             sql::FunctionArguments::List(list) => {
-                span = self.dialect.tokens.close(self.dialect.tokens.grow(span, 0, 1));
-                if !list.clauses.is_empty() || !function.within_group.is_empty() || function.null_treatment.is_some() {
-                    return Err(Diagnostic::unsupported(span, "ordering or skipping the rows of an aggregate"));
-                }
+                span = with_brackets(span, 0);
                 call.distinct = list.duplicate_treatment == Some(sql::DuplicateTreatment::Distinct);
                 for argument in &list.args {
                     match argument {
@@ -217,12 +214,30 @@ impl Converter<'_> {
                         _ => return Err(Diagnostic::unsupported(span, "this form of argument")),
                     }
                 }
+                for clause in &list.clauses {
+                    match clause {
+                        sql::FunctionArgumentClause::OrderBy(keys) => {
+                            call.order = self.dialect.sort_keys(keys, span)?
+                        }
+                        sql::FunctionArgumentClause::IgnoreOrRespectNulls(treatment) => nulls = Some(*treatment),
+                        _ => return Err(Diagnostic::new(span, "this call has a clause that is not part of Flink SQL")),
+                    }
+                }
             }
         }
+        if !function.within_group.is_empty() {
+            span = with_brackets(span, 2);
+            call.within_group = self.dialect.sort_keys(&function.within_group, span)?;
+        }
         if let Some(filter) = &function.filter {
-            let filter = self.expr(filter)?;
-            span = self.dialect.tokens.grow(span.to(filter.span), 0, 1);
-            call.filter = Some(filter);
+            span = with_brackets(span, 1);
+            call.filter = Some(self.expr(filter)?);
+        }
+        span = tokens.grow(span, 0, if function.null_treatment.is_some() { 2 } else { 0 });
+        call.ignore_nulls = nulls.map(|nulls| nulls == sql::NullTreatment::IgnoreNulls);
+        if let Some(over) = &function.over {
+            span = with_brackets(span, 1);
+            call.over = Some(self.dialect.over(over, span)?);
         }
         Ok(Expr { kind: ExprKind::Call(Box::new(call)), span })
     }

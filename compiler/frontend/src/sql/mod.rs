@@ -17,6 +17,7 @@ mod special;
 mod statement;
 mod tokens;
 mod types;
+mod window;
 
 use flinkc_core::DataType;
 use flinkc_plan::Result;

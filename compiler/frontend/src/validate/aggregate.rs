@@ -1,8 +1,6 @@
 //! Aggregate calls, and the rule that all else in a grouped query derives from its keys.
 
-use flinkc_core::Kind;
 use flinkc_plan::aggregate::{AggregateCall, AggregateFunction};
-use flinkc_plan::types::{average_type, sum_type};
 use flinkc_plan::{Diagnostic, Expr, Node, Plan, Result, Span};
 
 use super::expr::Binder;
@@ -75,31 +73,14 @@ impl Grouping {
 
 impl Binder<'_, '_> {
     pub(super) fn aggregate(&mut self, function: AggregateFunction, call: &Call, span: Span) -> Result<Expr> {
-        let name = function.name();
+        let name = &call.name.text;
         let Some(grouping) = self.grouping.as_deref_mut() else {
             let error = Diagnostic::new(span, format!("the aggregate {name} cannot be used in {}", self.clause));
             let advice = if self.clause == "WHERE" { "filter groups with HAVING" } else { "compute it in a subquery" };
             return Err(error.help(advice));
         };
         let mut inner = Binder::new(self.validator, self.scope, "another aggregate");
-        let arguments = call.arguments.iter().map(|argument| inner.bind(argument)).collect::<Result<Vec<_>>>()?;
-        let filter = call.filter.as_ref().map_or(Ok(Expr::boolean(true)), |filter| inner.condition(filter))?;
-        let kind = match (function, &arguments[..]) {
-            (AggregateFunction::Count, []) if call.star && !call.distinct => Kind::BigInt,
-            (AggregateFunction::Count, [_, ..]) => Kind::BigInt,
-            (AggregateFunction::Sum, [value]) if value.ty.kind.is_numeric() => sum_type(&value.ty.kind),
-            (AggregateFunction::Avg, [value]) if value.ty.kind.is_numeric() => average_type(&value.ty.kind),
-            (AggregateFunction::Sum | AggregateFunction::Avg, [value]) => {
-                let message = format!("{name} needs a number, and this is of type {}", value.ty.kind);
-                return Err(Diagnostic::new(call.arguments[0].span, message).help("CAST it to a numeric type"));
-            }
-            (AggregateFunction::Min | AggregateFunction::Max, [value]) => value.ty.kind.clone(),
-            _ => return Err(Diagnostic::new(span, format!("{name} takes one argument"))),
-        };
-        let may_see_no_value =
-            grouping.keys.is_empty() || call.filter.is_some() || arguments.iter().any(|value| value.ty.nullable);
-        let ty = kind.with_nullable(function != AggregateFunction::Count && may_see_no_value);
-        let distinct = call.distinct && !matches!(function, AggregateFunction::Min | AggregateFunction::Max);
-        Ok(grouping.add(AggregateCall { function, arguments, distinct, filter, ty }, span))
+        let call = inner.aggregate_call(function, call, grouping.keys.is_empty(), span)?;
+        Ok(grouping.add(call, span))
     }
 }

@@ -1,6 +1,7 @@
 //! Resolves names, checks types, and builds logical plans.
 
 mod aggregate;
+mod aggregate_call;
 mod definition;
 mod expr;
 mod from;

@@ -6,14 +6,14 @@ mod operator;
 use flinkc_core::{DataType, Kind};
 use flinkc_functions::cast::is_castable;
 use flinkc_functions::declaration::name_of;
-use flinkc_plan::aggregate::AggregateFunction;
 use flinkc_plan::limits::MAX_EXPRESSION_SIZE;
+use flinkc_plan::logical::SortKey;
 use flinkc_plan::{Diagnostic, Expr, Op, Result, Span};
 pub use operator::compare;
 
 use super::aggregate::Grouping;
 use super::scope::{Scope, field};
-use super::{Validator, function};
+use super::{Validator, aggregate_call, function};
 use crate::ast::{self, Call, ExprKind};
 
 /// A typed expression, with the place where it was written.
@@ -70,7 +70,11 @@ impl<'b, 'a> Binder<'b, 'a> {
         Ok(bound)
     }
 
-    fn operand(&mut self, expr: &ast::Expr) -> Result<Operand> {
+    pub fn sort_key(&mut self, key: &ast::SortKey) -> Result<SortKey> {
+        Ok(SortKey { expr: self.bind(&key.expr)?, direction: key.direction })
+    }
+
+    pub fn operand(&mut self, expr: &ast::Expr) -> Result<Operand> {
         Ok(Operand { expr: self.bind(expr)?, span: expr.span })
     }
 
@@ -91,7 +95,10 @@ impl<'b, 'a> Binder<'b, 'a> {
 
     fn call(&mut self, call: &Call, span: Span) -> Result<Expr> {
         let name = call.name.text.as_str();
-        if let Some(function) = AggregateFunction::ALL.into_iter().find(|function| function.name() == name) {
+        if call.over.is_some() {
+            return Err(Diagnostic::unsupported(span, "a function with OVER"));
+        }
+        if let Some(function) = self.aggregate_function(call) {
             return self.aggregate(function, call, span);
         }
         if name == "CURRENT_DATABASE" && call.arguments.is_empty() {
@@ -99,14 +106,11 @@ impl<'b, 'a> Binder<'b, 'a> {
         }
         let form = forms().find(|(known, _)| *known == name).map(|(_, form)| form);
         if form.is_none() {
-            let others = forms().map(|(name, _)| name).chain(AggregateFunction::ALL.map(AggregateFunction::name));
+            let others = forms().map(|(name, _)| name).chain(aggregate_call::names());
             function::check_name(&call.name, others)?;
         }
-        if call.star || call.distinct || call.filter.is_some() {
-            return Err(Diagnostic::new(
-                span,
-                format!("{name} is not an aggregate, so it takes no `*`, DISTINCT or FILTER"),
-            ));
+        if let Some(part) = call.aggregate_part() {
+            return Err(Diagnostic::new(span, format!("{name} is not an aggregate, so it takes no {part}")));
         }
         let operands = call.arguments.iter().map(|argument| self.operand(argument)).collect::<Result<Vec<_>>>()?;
         match form.map_or(Ok(None), |form| form(&operands, span))? {
@@ -123,8 +127,7 @@ fn forms() -> impl Iterator<Item = (&'static str, Form)> {
 /// The name of each function that is called like `NAME(...)`, perhaps several times over.
 pub fn built_in_functions() -> impl Iterator<Item = &'static str> {
     let declared = flinkc_functions::signatures().map(|(_, signature)| name_of(signature));
-    let names =
-        declared.chain(forms().map(|(name, _)| name)).chain(AggregateFunction::ALL.map(AggregateFunction::name));
+    let names = declared.chain(forms().map(|(name, _)| name)).chain(aggregate_call::names());
     let is_word = |name: &&str| name.starts_with(char::is_alphabetic) && !name.contains(' ');
     names.chain(["CAST", "TRY_CAST", "CURRENT_DATABASE"]).filter(is_word)
 }
