@@ -106,7 +106,7 @@ pub struct BadRows {
 }
 
 impl BadRows {
-    pub(super) fn new(options: &mut Options, format: &str) -> Checked<Self> {
+    pub fn new(options: &mut Options, format: &str) -> Checked<Self> {
         let ignore_key = format!("{format}.ignore-parse-errors");
         let policy = match (options.flag(&ignore_key)?, options.text("dead-letter.path")) {
             (_, Some(path)) => Policy::DeadLetter(DeadLetters::new(path.into())),

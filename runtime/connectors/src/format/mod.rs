@@ -3,6 +3,7 @@
 //! A [`Decoder`] only finds records and reads single fields. [`Output`] does what all formats share: projection,
 //! the filter, NOT NULL, and what becomes of a bad row.
 
+mod assembler;
 mod bad_rows;
 mod changelog;
 pub mod charset;
@@ -18,13 +19,16 @@ mod projection;
 mod raw;
 mod reader;
 mod registry;
+mod run;
+mod usual;
 
 use flinkc_core::types::quote_identifier;
 use flinkc_core::{Error, Field, Result, RowKind};
 
+pub use assembler::Assembler;
 pub use bad_rows::{BadRows, Remarks};
 pub use flinkc_functions::print;
-pub use output::{Assembler, Fault, Output};
+pub use output::{Fault, Output};
 pub use projection::{Filled, Origin, Target, try_build};
 pub use reader::StreamReader;
 pub use registry::{Format, Schema};

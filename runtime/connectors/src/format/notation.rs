@@ -199,13 +199,15 @@ impl Notation {
         Some(
             match kind {
                 Kind::Date if self.timestamp(text, false).is_some() => "declare the column as TIMESTAMP",
-                Kind::Date if parse::integer(text).is_some() => "if it counts days since 1970, read it as INT, and convert it with TIMESTAMPADD(DAY, days, DATE '1970-01-01')",
-Kind::Date => "a date looks like 2024-02-29",
+                Kind::Date if parse::integer(text).is_some() => {
+                    "if it counts days, read it as INT, and add it to DATE '1970-01-01' (a spreadsheet's: '1899-12-30')"
+                }
+                Kind::Date => "a date looks like 2024-02-29; read another form as STRING, and convert it with TO_DATE",
                 _ if self.timestamp(text, true).is_some() => {
                     "it has a time zone, so declare the column as TIMESTAMP_LTZ"
                 }
                 _ if parse::integer(text).is_some() => "read it as BIGINT, and convert it with TO_TIMESTAMP_LTZ",
-                _ => "a timestamp looks like 2024-02-29 13:14:15.678",
+                _ => "a timestamp looks like 2024-02-29 13:14:15.678; read another form as STRING, for TO_TIMESTAMP",
             }
             .into(),
         )

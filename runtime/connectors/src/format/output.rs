@@ -2,100 +2,13 @@
 
 use std::ops::Range;
 
-use flinkc_core::connector::Predicate;
 use flinkc_core::error::quoted;
 use flinkc_core::row::RowWriter;
-use flinkc_core::{Batch, Context, Environment, Error, Result, RowKind};
+use flinkc_core::{Batch, Error, Result, RowKind};
 
-use super::bad_rows::{BadRows, Remarks};
-use super::position::Position;
-use super::projection::{Filled, Origin, Projection, Target};
-use crate::{Scan, Table};
-
-/// What a source keeps from one input to the next to turn records into rows.
-pub struct Assembler {
-    projection: Projection,
-    filter: Option<(Projection, Box<dyn Predicate>)>,
-    filter_row: Vec<u8>,
-    constants: Vec<Option<Vec<u8>>>,
-    context: Context,
-    remarks: Remarks,
-    bad_rows: BadRows,
-    position: Position,
-}
-
-impl Assembler {
-    /// Builds the rows of `scan`. `origins` has an entry for each column of the table.
-    pub fn new(table: &Table, origins: &[Origin], scan: Scan, bad_rows: BadRows, environment: &Environment) -> Self {
-        Self {
-            projection: Projection::new(table, origins, &scan.columns),
-            filter: scan.filter.map(|filter| (Projection::new(table, origins, &filter.columns), filter.predicate)),
-            filter_row: Vec::new(),
-            constants: vec![None; table.columns.len()],
-            context: Context::new(environment.clone()),
-            remarks: bad_rows.remarks(),
-            bad_rows: bad_rows.of_table(table),
-            position: Position::start_of(""),
-        }
-    }
-
-    /// Starts a new input, which messages call `name`.
-    pub fn restart(&mut self, name: &str) {
-        self.position = Position::start_of(name);
-    }
-
-    /// Sets the encoded value of a column that comes from the connector.
-    pub fn set_constant(&mut self, column: usize, value: Option<Vec<u8>>) {
-        self.constants[column] = value;
-    }
-
-    /// The output for the records in `bytes`. Unless they are `trusted`, each record is checked to be UTF-8.
-    pub fn output<'a>(&'a mut self, bytes: &'a [u8], trusted: bool, batch: &'a mut Batch) -> Output<'a> {
-        self.context.reset();
-        Output { assembler: self, bytes, trusted, batch }
-    }
-
-    /// The decoder is done with these bytes.
-    pub fn advance(&mut self, bytes: &[u8]) {
-        self.position.consume(bytes);
-    }
-
-    /// Whether the filter rules out every row, by those columns from the connector that are `known` so far.
-    pub fn excludes(&mut self, known: impl Fn(usize) -> bool) -> bool {
-        let Some((projection, predicate)) = &self.filter else { return false };
-        if projection.targets.iter().any(|target| target.field != Target::CONSTANT || !known(target.column)) {
-            return false;
-        }
-        self.filter_row.clear();
-        let mut row = RowWriter::new(&mut self.filter_row, projection.fixed_size);
-        projection
-            .targets
-            .iter()
-            .for_each(|target| row.set_field(target.slot, self.constants[target.column].as_deref()));
-        // An error is left for the first row to meet, if there is one.
-        predicate.holds(&self.context, &self.filter_row) == Ok(false)
-    }
-
-    /// What messages call the current input.
-    pub fn input_name(&self) -> &str {
-        &self.position.input
-    }
-
-    /// Writes out the bad rows that were set aside.
-    pub fn flush(&mut self) -> Result<()> {
-        self.bad_rows.flush()
-    }
-
-    /// Names the current line in an error.
-    pub fn locate(&self, error: &Error) -> Error {
-        self.position.locate(None, error)
-    }
-
-    /// Tells the user of the bad rows since the last call.
-    pub fn report(&mut self) {
-        self.bad_rows.report(self.context.environment());
-    }
-}
+use super::notation::Notation;
+use super::run::{Cells, Material};
+use super::{Assembler, Filled, Remarks, Target};
 
 /// Why a record gives no rows.
 pub enum Fault {
@@ -120,7 +33,11 @@ pub struct Output<'a> {
     batch: &'a mut Batch,
 }
 
-impl Output<'_> {
+impl<'a> Output<'a> {
+    pub(super) fn new(assembler: &'a mut Assembler, bytes: &'a [u8], trusted: bool, batch: &'a mut Batch) -> Self {
+        Self { assembler, bytes, trusted, batch }
+    }
+
     /// Whether it is time for the decoder to return.
     #[inline]
     pub fn is_full(&self) -> bool {
@@ -199,6 +116,40 @@ impl Output<'_> {
         let mut row = self.batch.begin(projection.fixed_size);
         projection.fill(&mut row, constants, remarks, &mut read).map_err(in_column)?;
         Ok(self.batch.commit(kind)?)
+    }
+
+    /// Whether [`Output::push_run`] can take any record.
+    pub fn takes_runs(&self) -> bool {
+        self.trusted && self.assembler.run.is_some()
+    }
+
+    /// Takes records of one inserted row each, whose names ascend, and returns how many. It stops before any that is
+    /// bad or needs a warning, which is for [`Output::push`].
+    pub fn push_run(&mut self, cells: &dyn Cells, records: &[u32], notation: &Notation) -> usize {
+        let Assembler { projection, filter, constants, context, remarks, run, .. } = &mut *self.assembler;
+        let Some((rows, passed)) = run else { return 0 };
+        let (material, mut kept, mut taken) = (Material { cells, constants, notation }, records, records.len());
+        if let Some((columns, predicate)) = filter {
+            rows.build(columns, &material, records, remarks);
+            passed.resize(records.len(), 0);
+            let mut count = 0;
+            taken = 0;
+            for (row, &record) in rows.iter().zip(records) {
+                let Ok(holds) = predicate.holds(context, row) else { break };
+                passed[count] = record;
+                (count, taken) = (count + usize::from(holds), taken + 1);
+            }
+            kept = &passed[..count];
+        }
+        rows.build(projection, &material, kept, remarks);
+        let (data, ends) = rows.parts();
+        self.batch.extend(RowKind::Insert, data, ends);
+        kept.get(ends.len()).map_or(taken, |unread| records.partition_point(|record| record < unread))
+    }
+
+    /// Spares a count of the line ends in a range, which the decoder knows to be so many whole `lines`.
+    pub fn count_lines(&mut self, range: Range<usize>, lines: usize) {
+        self.assembler.position.pass(self.bytes, range, lines);
     }
 
     /// Reports a record that is bad as a whole. It fails unless the table skips bad rows.

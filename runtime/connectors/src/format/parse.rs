@@ -1,13 +1,14 @@
 //! Integers, dates and times in their standard notation. Each function reads all of the text, or gives `None`.
 
-use flinkc_core::types::calendar::MILLIS_PER_DAY;
+use flinkc_core::types::calendar::{MILLIS_PER_DAY, days_from_civil};
 use flinkc_core::types::{Date, Time, Timestamp};
 
-const ZEROS: u64 = u64::from_le_bytes(*b"00000000");
+/// Eight times the digit `0`.
+pub const ZEROS: u64 = u64::from_le_bytes(*b"00000000");
 
 /// Whether every byte is at most 9.
 #[inline(always)]
-fn are_digits(word: u64) -> bool {
+pub fn are_digits(word: u64) -> bool {
     (word.wrapping_add(0x7676_7676_7676_7676) | word) & 0x8080_8080_8080_8080 == 0
 }
 
@@ -19,24 +20,9 @@ fn pairs(digits: u64) -> u64 {
 
 /// The number that eight digits spell, where the lowest byte is the first.
 #[inline(always)]
-fn eight_digits(digits: u64) -> u64 {
+pub fn eight_digits(digits: u64) -> u64 {
     let fours = (pairs(digits) & 0x00ff_00ff_00ff_00ff).wrapping_mul(1 + (100 << 16)) >> 16;
     (fours & 0x0000_ffff_0000_ffff).wrapping_mul(1 + (10_000 << 32)) >> 32
-}
-
-/// The number that the last `length` bytes of `window` spell, if they are from 1 to 16 digits. It has no branch
-/// that depends on the length, which a processor cannot predict.
-#[inline(always)]
-pub fn trailing_digits(window: &[u8; 16], length: usize) -> Option<i64> {
-    const MASKS: [u8; 32] =
-        *b"\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff";
-    if !(1..=16).contains(&length) {
-        return None;
-    }
-    let mask = u128::from_le_bytes(*MASKS[length..].first_chunk()?);
-    let digits = (u128::from_le_bytes(*window) ^ (u128::from(ZEROS) << 64 | u128::from(ZEROS))) & mask;
-    let (high, low) = (digits as u64, (digits >> 64) as u64);
-    (are_digits(high) & are_digits(low)).then(|| (eight_digits(high) * 100_000_000 + eight_digits(low)) as i64)
 }
 
 /// Digits with an optional sign.
@@ -53,24 +39,42 @@ fn shaped(text: &[u8; 8], pattern: &[u8; 8]) -> Option<[u32; 8]> {
     (are_digits(digits) & (digits & marks == 0)).then(|| pairs(digits).to_le_bytes().map(u32::from))
 }
 
-/// Exactly `2024-02-29`.
+/// Exactly `2024-02-29`. Dates come in any order, so only the last days of February take a branch.
 #[inline(always)]
 pub fn padded_date(text: &[u8; 10]) -> Option<Date> {
+    /// The length of each month, and the days from 1 March to its start.
+    const MONTHS: [(u32, u32); 12] = [
+        (31, 306),
+        (28, 337),
+        (31, 0),
+        (30, 31),
+        (31, 61),
+        (30, 92),
+        (31, 122),
+        (31, 153),
+        (30, 184),
+        (31, 214),
+        (30, 245),
+        (31, 275),
+    ];
+    const START: i64 = days_from_civil(-400, 3, 1);
     let [century, _, year, _, _, month, ..] = shaped(text.first_chunk()?, b"0000-00-")?;
     let [.., day, _] = shaped(text.last_chunk()?, b"00-00-00")?;
-    Date::from_ymd((century * 100 + year) as i32, month, day)
+    let (year, &(length, since_march)) = (century * 100 + year, MONTHS.get(month.wrapping_sub(1) as usize)?);
+    if day.wrapping_sub(1) >= length {
+        std::hint::cold_path();
+        return Date::from_ymd(year as i32, month, day);
+    }
+    let years = year + 400 - u32::from(month <= 2);
+    let days = years * 365 + years / 4 - years / 100 + years / 400 + since_march + day - 1;
+    Some(Date::from_days(START as i32 + days as i32))
 }
 
-/// The milliseconds since midnight of exactly `13:14:15` or `13:14:15.678`.
+/// Exactly `13:14:15`.
 #[inline(always)]
-pub fn padded_time(text: &[u8]) -> Option<i64> {
-    let [hour, _, _, minute, _, _, second, _] = shaped(text.first_chunk()?, b"00:00:00")?;
-    let millis = match text.len() {
-        8 => 0,
-        12 => shaped(text.last_chunk()?, b"0:00.000").map(|[.., tens, _, last]| tens * 10 + last / 10)?,
-        _ => return None,
-    };
-    Some(i64::from(Time::from_hms(hour, minute, second)?.millis()) + i64::from(millis))
+pub fn padded_time(text: &[u8; 8]) -> Option<Time> {
+    let [hour, _, _, minute, _, _, second, _] = shaped(text, b"00:00:00")?;
+    Time::from_hms(hour, minute, second)
 }
 
 /// From `fewest` to `most` digits at the start of `text`, and the rest.
@@ -147,19 +151,6 @@ mod tests {
     use super::*;
 
     proptest! {
-        #[test]
-        fn digits_read_at_once_are_those_read_one_by_one(before: [u8; 16], text in "[0-9]{0,16}|[/-:]{1,16}") {
-            let window = [&before, text.as_bytes()].concat();
-            prop_assert_eq!(trailing_digits(window.last_chunk().unwrap(), text.len()), text.parse().ok());
-        }
-
-        #[test]
-        fn a_padded_time_reads_as_any_other(text in "[0-2][0-9/]:[0-6][0-9][:;][0-6][0-9](\\.[0-9:]{3})?") {
-            let whole = leading_time(text.as_bytes()).filter(|(.., rest)| rest.is_empty());
-            let expected = whole.map(|(time, nanos, _)| i64::from(time.millis()) + i64::from(nanos / 1_000_000));
-            prop_assert_eq!(padded_time(text.as_bytes()), expected);
-        }
-
         #[test]
         fn a_padded_date_is_checked_against_the_calendar(year in 0..10_000, month in 0..14u32, day in 0..33u32) {
             let text = format!("{year:04}-{month:02}-{day:02}");

@@ -1,5 +1,7 @@
 //! The line that a reader has reached. Lines are counted in bulk, so that a good row pays next to nothing for it.
 
+use std::ops::Range;
+
 use flinkc_core::Error;
 use flinkc_core::types::quote_identifier;
 use memchr::memchr_iter;
@@ -27,6 +29,12 @@ impl Position {
             self.line -= self.line_ends(bytes, offset, self.counted.min(bytes.len()));
         }
         self.counted = offset;
+    }
+
+    /// Moves past a range that is known to hold so many whole `lines`.
+    pub fn pass(&mut self, bytes: &[u8], range: Range<usize>, lines: usize) {
+        self.seek(bytes, range.start);
+        (self.line, self.counted) = (self.line + lines as u64, range.end);
     }
 
     /// Moves past `bytes`, where later offsets start.

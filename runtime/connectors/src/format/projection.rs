@@ -1,6 +1,6 @@
 //! Fills a row with some columns of a table, one field at a time.
 
-use flinkc_core::row::{Layout, RowWriter, Slot};
+use flinkc_core::row::{Layout, Repr, RowWriter, Slot};
 use flinkc_core::{DataType, Error, Result};
 
 use super::Remarks;
@@ -59,6 +59,8 @@ pub fn try_build(
 pub(super) struct Projection {
     pub targets: Vec<Target>,
     pub fixed_size: usize,
+    /// The targets again: those of variable length, and the others.
+    pub by_width: (Vec<Target>, Vec<Target>),
 }
 
 impl Projection {
@@ -68,7 +70,9 @@ impl Projection {
             let field = if let Origin::Field(field) = origins[column] { field } else { Target::CONSTANT };
             Target { field, ty: table.columns[column].ty.clone(), slot, column }
         };
-        Self { targets: columns.iter().zip(layout.slots()).map(target).collect(), fixed_size: layout.fixed_size() }
+        let targets: Vec<_> = columns.iter().zip(layout.slots()).map(target).collect();
+        let by_width = targets.iter().cloned().partition(|target| target.slot.repr == Repr::Bytes);
+        Self { targets, fixed_size: layout.fixed_size(), by_width }
     }
 
     /// Fails with the column at fault.

@@ -81,6 +81,11 @@ impl Decoder for Raw {
             if self.slot.repr == Repr::Bytes || length != self.slot.repr.width() {
                 line = line.strip_suffix(b"\r").unwrap_or(line);
             }
+            if self.kind.is_text() && memchr::memchr(b'\r', line).is_some() {
+                output.warn(done, "carriage return", || {
+                    "a carriage return without a line feed does not end a line in this format".into()
+                });
+            }
             output
                 .push(RowKind::Insert, done..done + line.len(), |target, row, _| self.read(line, target.slot, row))?;
             done = bytes.len().min(done + length + 1);

@@ -119,6 +119,15 @@ impl Batch {
         self.kinds.push(kind);
     }
 
+    /// Appends copies of rows that lie back to back, given where each of them ends.
+    pub fn extend(&mut self, kind: RowKind, rows: &[u8], ends: &[usize]) {
+        let start = self.end();
+        self.data.truncate(start);
+        self.data.extend_from_slice(rows);
+        self.ends.extend(ends.iter().map(|end| start + end));
+        self.kinds.resize(self.ends.len(), kind);
+    }
+
     /// Starts a row, which joins the batch on [`Batch::commit`] and is otherwise dropped.
     #[inline(always)]
     pub fn begin(&mut self, fixed_size: usize) -> RowWriter<'_> {

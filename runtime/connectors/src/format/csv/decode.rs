@@ -5,17 +5,18 @@ use std::ops::Range;
 use flinkc_core::{Result, RowKind, RowType};
 
 use super::Dialect;
-use super::field::Scratch;
+
 use super::header::Columns;
-use super::scan::Scanner;
-use super::split::{Flaw, Span, is_blank, split, split_plain};
+use super::runs::Runs;
+use super::split::{Flaw, Span, is_blank, split};
+use super::vectors::Vectors;
 use crate::format::{Decoder, Filled, Input, Output};
 
 /// How many records at the start of an input may be a title or a header.
 const OPENING_RECORDS: u8 = 10;
 
 pub struct CsvDecoder {
-    scanner: Scanner,
+    runs: Option<Runs>,
     reader: Reader,
     lines_to_skip: u64,
     /// The last bytes ended with a carriage return, whose line feed may be next.
@@ -29,61 +30,65 @@ pub struct Reader {
     pub fields: Vec<Span>,
     /// The records of this input so far, up to [`OPENING_RECORDS`].
     pub records: u8,
-    scratch: Scratch,
+    scratch: Vec<u8>,
 }
 
 impl CsvDecoder {
-    pub fn new(dialect: Dialect, fields: &RowType) -> Self {
-        let Dialect { delimiter, quote, escape, skip_lines, .. } = dialect;
+    /// Without `vectors`, it reads each record alone.
+    pub fn new(dialect: Dialect, fields: &RowType, vectors: Option<Vectors>) -> Self {
         Self {
-            scanner: Scanner::new([b'\n', b'\r', delimiter.utf8[0], quote.utf8[0], escape.utf8[0]]),
+            runs: vectors.and_then(|vectors| Runs::new(&dialect, vectors)),
+            lines_to_skip: dialect.skip_lines,
+            after_carriage_return: false,
             reader: Reader {
                 dialect,
                 columns: Columns::new(fields),
                 fields: Vec::new(),
                 records: 0,
-                scratch: Scratch::default(),
+                scratch: Vec::new(),
             },
-            lines_to_skip: skip_lines,
-            after_carriage_return: false,
         }
+    }
+
+    /// Reads or skips the record at `start`. Returns where it ends, or `None` if more bytes are needed.
+    fn record(&mut self, input: Input<'_>, mut start: usize, output: &mut Output<'_>) -> Result<Option<usize>> {
+        let (Input { bytes, is_last }, Reader { dialect, fields, .. }) = (input, &mut self.reader);
+        let mut skip = self.lines_to_skip > 0;
+        if dialect.allow_comments {
+            start +=
+                (start..bytes.len()).take_while(|&at| bytes[at] == b' ' && !dialect.delimiter.is_at(bytes, at)).count();
+            skip |= matches!(bytes.get(start), None | Some(b'#' | b'\n' | b'\r'));
+        }
+        if skip {
+            let found = memchr::memchr2(b'\n', b'\r', &bytes[start..]).map(|length| start + length);
+            let end = found.or(is_last.then_some(bytes.len()));
+            return Ok(end.inspect(|_| self.lines_to_skip = self.lines_to_skip.saturating_sub(1)));
+        }
+        let Some((end, flaw)) = split(dialect, (bytes, is_last), start, fields) else { return Ok(None) };
+        self.reader.read(bytes, start..end, flaw, output)?;
+        Ok(Some(end))
     }
 }
 
 impl Decoder for CsvDecoder {
-    fn decode(&mut self, Input { bytes, is_last }: Input<'_>, output: &mut Output<'_>) -> Result<usize> {
-        let reader = &mut self.reader;
-        let mut marks = self.scanner.marks(bytes);
-        let mut done = 0;
-        while done < bytes.len() && !output.is_full() {
+    fn decode(&mut self, input: Input<'_>, output: &mut Output<'_>) -> Result<usize> {
+        let (bytes, mut done) = (input.bytes, 0);
+        self.runs.iter_mut().for_each(Runs::forget);
+        while done < bytes.len() && (!output.is_full() || self.runs.as_ref().is_some_and(|runs| runs.reach_past(done)))
+        {
             if std::mem::take(&mut self.after_carriage_return) && bytes[done] == b'\n' {
                 done += 1;
-                marks.skip_to(done);
                 continue;
             }
-            let (mut start, mut skip) = (done, self.lines_to_skip > 0);
-            if reader.dialect.allow_comments {
-                let is_indent = |&at: &usize| bytes[at] == b' ' && !reader.dialect.delimiter.is_at(bytes, at);
-                start += (done..bytes.len()).take_while(is_indent).count();
-                skip |= matches!(bytes.get(start), None | Some(b'#' | b'\n' | b'\r'));
-                marks.skip_to(start);
+            let Reader { dialect, columns, records, .. } = &self.reader;
+            if let Some(runs) = self.runs.as_mut().filter(|_| *records == OPENING_RECORDS && output.takes_runs()) {
+                let needs_care;
+                (done, needs_care) = runs.read((dialect, columns), bytes, done, output);
+                if !needs_care {
+                    continue;
+                }
             }
-            let end = if skip {
-                let found = memchr::memchr2(b'\n', b'\r', &bytes[start..]).map(|length| start + length);
-                let Some(end) = found.or(is_last.then_some(bytes.len())) else { break };
-                self.lines_to_skip = self.lines_to_skip.saturating_sub(1);
-                marks.skip_to(end + 1);
-                end
-            } else {
-                let Reader { dialect, fields, .. } = reader;
-                let found = match split_plain(dialect.delimiter, bytes, &mut marks, start, fields) {
-                    Some(end) => Some((end, None)),
-                    None => split(dialect, (bytes, is_last), &mut marks, start, fields),
-                };
-                let Some((end, flaw)) = found else { break };
-                reader.read(bytes, start..end, flaw, output)?;
-                end
-            };
+            let Some(end) = self.record(input, done, output)? else { break };
             self.after_carriage_return = bytes.get(end) == Some(&b'\r');
             done = bytes.len().min(end + 1);
         }
@@ -98,37 +103,16 @@ impl Decoder for CsvDecoder {
 }
 
 impl Reader {
-    #[inline(always)]
-    fn read(&mut self, bytes: &[u8], record: Range<usize>, flaw: Option<Flaw>, output: &mut Output<'_>) -> Result<()> {
-        if self.records < OPENING_RECORDS || self.fields.len() != self.columns.width || flaw.is_some() {
-            return self.read_with_care(bytes, record, flaw, output);
-        }
-        let Self { dialect, columns, fields, scratch, .. } = self;
-        output.push(
-            RowKind::Insert,
-            record,
-            #[inline(always)]
-            |target, row, remarks| {
-                dialect.read_field((bytes, fields[columns.positions[target.field]], scratch), target, row, remarks)
-            },
-        )
-    }
-
     /// Reads a record that may be blank, a header or malformed.
-    #[cold]
-    #[inline(never)]
-    fn read_with_care(
-        &mut self,
-        bytes: &[u8],
-        record: Range<usize>,
-        flaw: Option<Flaw>,
-        output: &mut Output<'_>,
-    ) -> Result<()> {
+    fn read(&mut self, bytes: &[u8], record: Range<usize>, flaw: Option<Flaw>, output: &mut Output<'_>) -> Result<()> {
         if self.columns.width > 1 && self.fields.len() == 1 && is_blank(&bytes[record.clone()]) {
             return Ok(());
         }
         let is_opening = self.records < OPENING_RECORDS;
         self.records += u8::from(is_opening);
+        if self.records == 1 {
+            self.check_spaces(bytes, &record, output);
+        }
         if is_opening && flaw.is_none() && self.take_header(bytes, &record, output)? {
             return Ok(());
         }
@@ -145,6 +129,7 @@ impl Reader {
         match &misshapen {
             Some(error) if !pads => return output.reject(record, error),
             None if self.records == 1 => self.check_delimiter(bytes, &record, output),
+            None if self.columns.has_header && width > 1 => self.check_emptiness(&record, output),
             _ => {}
         }
         let may_be_header = self.records == 1 && self.dialect.header.is_none();
@@ -154,7 +139,7 @@ impl Reader {
                 remarks.tolerate_row(error);
             }
             let Some(&span) = fields.get(columns.positions[target.field]) else { return Ok(Filled::Null) };
-            let filled = dialect.read_field((bytes, span, scratch), target, row, remarks);
+            let filled = dialect.read_field(span.text(dialect, bytes, scratch), target, row, remarks);
             filled.map_err(|error| if may_be_header { dialect.suggest_header(span.raw(bytes), error) } else { error })
         })
     }

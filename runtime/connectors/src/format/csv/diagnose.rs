@@ -6,7 +6,7 @@ use flinkc_core::Error;
 use flinkc_core::error::quoted;
 
 use super::decode::Reader;
-use super::split::{Flaw, MAX_FIELDS};
+use super::split::{Flaw, MAX_FIELDS, Span};
 use super::{Dialect, Symbol};
 use crate::format::Output;
 
@@ -95,6 +95,31 @@ impl Reader {
                 )
             };
             output.warn(record.start, "delimiter", message);
+        }
+    }
+
+    /// Warns of a first row like `1, tea, green`, if the job reads text, which keeps those spaces.
+    pub(super) fn check_spaces(&self, bytes: &[u8], record: &Range<usize>, output: &mut Output<'_>) {
+        let is_spaced = |span: &Span| !span.quoted && matches!(span.raw(bytes), [b' ', next, ..] if *next != b' ');
+        let later = self.fields.get(1..).unwrap_or_default();
+        if !self.dialect.trim_spaces
+            && !later.is_empty()
+            && later.iter().all(is_spaced)
+            && output.wanted_fields().any(|field| field > 0 && self.columns.are_text[field])
+        {
+            let trim = self.dialect.setting("trim-spaces", true);
+            output.warn(record.start, "spaces", || {
+                format!("the space after each delimiter is read as part of a string; to drop it, set {trim}")
+            });
+        }
+    }
+
+    /// Warns of a row like `,,,`, which a spreadsheet saves for an empty line.
+    pub(super) fn check_emptiness(&self, record: &Range<usize>, output: &mut Output<'_>) {
+        if self.fields.iter().all(|span| span.start == span.end && !span.quoted) {
+            output.warn(record.start, "empty row", || {
+                "a line of only delimiters is read as a row of empty values".into()
+            });
         }
     }
 

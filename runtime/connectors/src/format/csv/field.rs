@@ -2,64 +2,24 @@
 
 use flinkc_core::error::quoted;
 use flinkc_core::row::{RowWriter, Slot};
-use flinkc_core::types::{Date, Time};
+
 use flinkc_core::value::begin_array;
 use flinkc_core::{DataType, Error, Kind, Result, RowType};
 use memchr::memmem;
 
 use super::Dialect;
-use super::split::Span;
-use crate::format::notation::decode_base64;
-use crate::format::{Filled, Remarks, Target, parse, try_build};
 
-/// What reading keeps from one field to the next.
-#[derive(Default)]
-pub struct Scratch {
-    text: Vec<u8>,
-    /// Timestamps come in runs of the same day.
-    last_date: Option<([u8; 10], Date)>,
-}
+use crate::format::notation::decode_base64;
+use crate::format::{Filled, Remarks, Target, try_build};
 
 impl Dialect {
-    /// Reads the usual spellings of the usual types in line, and leaves the rest to [`Dialect::read_column`].
-    #[inline(always)]
-    pub(super) fn read_field(
-        &self,
-        (bytes, span, scratch): (&[u8], Span, &mut Scratch),
-        target: &Target,
-        row: &mut RowWriter<'_>,
-        remarks: &mut Remarks,
-    ) -> Result<Filled> {
-        let (text, offset) = (span.text(self, bytes, &mut scratch.text), target.slot.offset);
-        let integer = || {
-            let negative = text.first() == Some(&b'-');
-            let window = bytes[..span.end as usize].last_chunk()?;
-            let magnitude = parse::trailing_digits(window, (span.end - span.start) as usize - usize::from(negative))?;
-            Some(if negative { -magnitude } else { magnitude })
-        };
-        let written = match target.ty.kind {
-            _ if self.is_null(text) => None,
-            Kind::Varchar(_) | Kind::Char(_) => {
-                row.set_bytes(offset, text);
-                Some(())
-            }
-            _ if span.escaped => None,
-            Kind::BigInt => integer().map(|value| row.set(offset, value)),
-            Kind::Int => integer().and_then(|value| i32::try_from(value).ok()).map(|value| row.set(offset, value)),
-            Kind::Timestamp(3) => padded_timestamp(text, &mut scratch.last_date).map(|millis| row.set(offset, millis)),
-            _ => None,
-        };
-        if written.is_some() { Ok(Filled::Value) } else { self.read_column(text, target, row, remarks) }
-    }
-
-    #[inline(always)]
-    fn is_null(&self, text: &[u8]) -> bool {
+    #[inline]
+    pub(super) fn is_null(&self, text: &[u8]) -> bool {
         self.null_literal.as_ref().is_some_and(|literal| literal.as_bytes() == text)
             || self.empty_is_null && text.is_empty()
     }
 
-    #[inline(never)]
-    fn read_column(
+    pub(super) fn read_field(
         &self,
         text: &[u8],
         target: &Target,
@@ -155,14 +115,4 @@ fn set_null_element(ty: &DataType, slot: Slot, row: &mut RowWriter<'_>) -> Resul
     }
     row.set_null(slot.index, true);
     Ok(())
-}
-
-#[inline(always)]
-fn padded_timestamp(text: &[u8], last_date: &mut Option<([u8; 10], Date)>) -> Option<i64> {
-    let (date, [b' ' | b'T', time @ ..]) = text.split_first_chunk()? else { return None };
-    let date = match *last_date {
-        Some((last, same)) if last == *date => same,
-        _ => last_date.insert((*date, parse::padded_date(date)?)).1,
-    };
-    Some(date.at(Time::default()).millis() + parse::padded_time(time)?)
 }

@@ -13,6 +13,7 @@ use crate::format::Output;
 /// Where an input has the table's columns.
 pub struct Columns {
     names: Vec<String>,
+    pub are_text: Vec<bool>,
     /// For each column, the position of its field in a record.
     pub positions: Vec<usize>,
     /// The number of fields in a record.
@@ -23,7 +24,8 @@ pub struct Columns {
 impl Columns {
     pub fn new(fields: &RowType) -> Self {
         let names = fields.fields().iter().map(|field| field.name.clone()).collect();
-        let mut columns = Self { names, positions: Vec::new(), width: 0, has_header: false };
+        let are_text = fields.fields().iter().map(|field| field.ty.kind.is_text()).collect();
+        let mut columns = Self { names, are_text, positions: Vec::new(), width: 0, has_header: false };
         columns.match_by_position();
         columns
     }

@@ -1,17 +1,20 @@
 //! The `csv` format.
 //!
-//! Reading has three steps: [`scan`] finds the bytes that may matter with vector instructions, [`split`] walks them
-//! to find a record's fields, and [`decode`] reads the fields that the job uses.
+//! There are two ways to read. [`runs`] takes many well-formed records at once, whose fields [`index`] finds with
+//! vector instructions. Every other record is [`split`] and read alone, which knows all dialects and explains all faults.
 
 mod decode;
 mod diagnose;
 mod encode;
 mod field;
 mod header;
-mod scan;
+mod index;
+mod marks;
+mod runs;
 mod split;
 #[cfg(test)]
 mod tests;
+mod vectors;
 
 use flinkc_core::{Error, Kind, RowType};
 
@@ -20,7 +23,7 @@ use super::{Decoder, Encoder, unsupported_column};
 use crate::options::{Checked, Options};
 
 pub fn decoder(options: &mut Options, fields: &RowType) -> Checked<Box<dyn Decoder>> {
-    Ok(Box::new(decode::CsvDecoder::new(Dialect::new(options, fields)?, fields)))
+    Ok(Box::new(decode::CsvDecoder::new(Dialect::new(options, fields)?, fields, Some(vectors::Vectors::widest()))))
 }
 
 pub fn encoder(options: &mut Options, fields: &RowType) -> Checked<Box<dyn Encoder>> {

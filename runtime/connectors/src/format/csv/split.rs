@@ -1,7 +1,7 @@
 //! Splits a record into fields.
 
-use super::scan::Marks;
-use super::{Dialect, Symbol};
+use super::Dialect;
+use super::marks::Marks;
 
 /// Fields beyond this number are dropped, so that a line of delimiters cannot fill the memory.
 pub const MAX_FIELDS: usize = 100_000;
@@ -44,42 +44,16 @@ pub enum Flaw {
     TextAfterQuote,
 }
 
-/// [`split`] for the usual record, with as many fields as the one before, no quote and no escape.
-#[inline(always)]
-pub fn split_plain(
-    delimiter: Symbol,
-    bytes: &[u8],
-    marks: &mut Marks<'_>,
-    mut start: usize,
-    fields: &mut [Span],
-) -> Option<usize> {
-    let (positions, offset) = marks.ahead(fields.len()).filter(|_| delimiter.len == 1)?;
-    let (mut end, mut byte) = (0, delimiter.utf8[0]);
-    for (field, &position) in fields.iter_mut().zip(positions) {
-        if byte != delimiter.utf8[0] {
-            return None;
-        }
-        end = offset + usize::from(position);
-        *field = Span { end: end as u32, ..Span::starting_at(start) };
-        (start, byte) = (end + 1, bytes[end]);
-    }
-    matches!(byte, b'\n' | b'\r').then(|| {
-        marks.skip(fields.len());
-        end
-    })
-}
-
 /// Fills `fields` with those of the record at `start`. Returns where it ends, or `None` if more bytes are needed.
-#[inline(always)]
 pub fn split(
     dialect: &Dialect,
     (bytes, is_last): (&[u8], bool),
-    marks: &mut Marks<'_>,
     start: usize,
     fields: &mut Vec<Span>,
 ) -> Option<(usize, Option<Flaw>)> {
     let Dialect { delimiter, quote, escape, .. } = dialect;
     let (mut field, mut flaw) = (Span::starting_at(start), None);
+    let marks = &mut Marks::new(dialect, bytes, start);
     fields.clear();
     loop {
         let at = marks.take();

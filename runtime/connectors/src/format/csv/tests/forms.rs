@@ -240,3 +240,20 @@ fn an_element_that_will_not_read_back_warns() {
     world.write(&world.table("out", &columns, &[]), &Insert::default(), &batch).unwrap();
     assert_has(&world.warnings(), &["'a;b;c' will not read back as 2 parts"]);
 }
+
+#[test]
+fn spaces_after_delimiters_and_empty_rows_warn() {
+    let columns = [("id", Kind::Int), ("item", Kind::STRING)];
+    let (read, warnings) = read_with_warnings(&columns, &[], "id, item\n1, tea\n,\n");
+    assert_eq!(read.unwrap(), "(1,  tea)(NULL, )");
+    assert_has(&warnings, &["line 1: the space after each delimiter", "'csv.trim-spaces'", "line 3: a line of only"]);
+    assert_eq!(rows(&columns, &[("csv.trim-spaces", "true")], "1, tea"), "(1, tea)");
+}
+
+#[test]
+fn a_bad_row_far_into_a_file_has_its_line() {
+    for (row, lines) in [("tea,1,2\n", 1), ("tea,1,2\r\n", 1), ("\"t\nea\",1,2\n", 2)] {
+        let line = format!("line {}, column `units`", 20_000 * lines + 1);
+        assert_has(&failure(STOCK, &[], row.repeat(20_000) + "tea,x,2\n" + &row.repeat(20)), &[&line]);
+    }
+}

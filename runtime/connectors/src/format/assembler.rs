@@ -1,0 +1,103 @@
+//! What a source keeps to turn records into the rows that a job reads.
+
+use flinkc_core::connector::Predicate;
+use flinkc_core::row::RowWriter;
+use flinkc_core::{Batch, Context, Environment, Error, Result};
+
+use super::Output;
+use super::bad_rows::{BadRows, Remarks};
+use super::position::Position;
+use super::projection::{Origin, Projection, Target};
+use super::run::Rows;
+use crate::{Scan, Table};
+
+/// What a source keeps from one input to the next to turn records into rows.
+pub struct Assembler {
+    pub(super) projection: Projection,
+    pub(super) filter: Option<(Projection, Box<dyn Predicate>)>,
+    pub(super) filter_row: Vec<u8>,
+    pub(super) constants: Vec<Option<Vec<u8>>>,
+    pub(super) context: Context,
+    pub(super) remarks: Remarks,
+    pub(super) bad_rows: BadRows,
+    pub(super) position: Position,
+    /// The memory for runs, if the columns suit them: the rows, and the records that passed the filter.
+    pub(super) run: Option<(Rows, Vec<u32>)>,
+}
+
+impl Assembler {
+    /// Builds the rows of `scan`. `origins` has an entry for each column of the table.
+    pub fn new(table: &Table, origins: &[Origin], scan: Scan, bad_rows: BadRows, environment: &Environment) -> Self {
+        let projection = Projection::new(table, origins, &scan.columns);
+        let filter = scan.filter.map(|filter| (Projection::new(table, origins, &filter.columns), filter.predicate));
+        let suits_runs = Rows::can_build(&projection) && filter.iter().all(|(columns, _)| Rows::can_build(columns));
+        Self {
+            run: suits_runs.then(Default::default),
+            projection,
+            filter,
+            filter_row: Vec::new(),
+            constants: vec![None; table.columns.len()],
+            context: Context::new(environment.clone()),
+            remarks: bad_rows.remarks(),
+            bad_rows: bad_rows.of_table(table),
+            position: Position::start_of(""),
+        }
+    }
+
+    /// Starts a new input, which messages call `name`.
+    pub fn restart(&mut self, name: &str) {
+        self.position = Position::start_of(name);
+    }
+
+    /// Sets the encoded value of a column that comes from the connector.
+    pub fn set_constant(&mut self, column: usize, value: Option<Vec<u8>>) {
+        self.constants[column] = value;
+    }
+
+    /// The output for the records in `bytes`. Unless they are `trusted`, each record is checked to be UTF-8.
+    pub fn output<'a>(&'a mut self, bytes: &'a [u8], trusted: bool, batch: &'a mut Batch) -> Output<'a> {
+        self.context.reset();
+        Output::new(self, bytes, trusted, batch)
+    }
+
+    /// The decoder is done with these bytes.
+    pub fn advance(&mut self, bytes: &[u8]) {
+        self.position.consume(bytes);
+    }
+
+    /// Whether the filter rules out every row, by those columns from the connector that are `known` so far.
+    pub fn excludes(&mut self, known: impl Fn(usize) -> bool) -> bool {
+        let Some((projection, predicate)) = &self.filter else { return false };
+        if projection.targets.iter().any(|target| target.field != Target::CONSTANT || !known(target.column)) {
+            return false;
+        }
+        self.filter_row.clear();
+        let mut row = RowWriter::new(&mut self.filter_row, projection.fixed_size);
+        projection
+            .targets
+            .iter()
+            .for_each(|target| row.set_field(target.slot, self.constants[target.column].as_deref()));
+        // An error is left for the first row to meet, if there is one.
+        predicate.holds(&self.context, &self.filter_row) == Ok(false)
+    }
+
+    /// What messages call the current input.
+    pub fn input_name(&self) -> &str {
+        &self.position.input
+    }
+
+    /// Writes out the bad rows that were set aside.
+    pub fn flush(&mut self) -> Result<()> {
+        self.bad_rows.flush()
+    }
+
+    /// Names the current line in an error.
+    pub fn locate(&self, error: &Error) -> Error {
+        self.position.locate(None, error)
+    }
+
+    /// Tells the user of the bad rows since the last call.
+    pub fn report(&mut self) {
+        self.bad_rows.report(self.context.environment());
+    }
+}
