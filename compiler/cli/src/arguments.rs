@@ -19,6 +19,25 @@ pub enum Command {
         #[command(flatten)]
         flags: RunFlags,
     },
+    /// Write a script as a Rust module
+    Compile {
+        #[command(flatten)]
+        source: Source,
+        /// The file to write, in place of standard output
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+    /// Build a script into a standalone executable, with the installed Rust toolchain
+    Build {
+        #[command(flatten)]
+        source: Source,
+        /// The executable to write
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+        /// The Rust file that defines the functions that the script declares
+        #[arg(long, value_name = "FILE")]
+        functions: Option<PathBuf>,
+    },
     /// Print the plan of each job
     Explain {
         #[command(flatten)]

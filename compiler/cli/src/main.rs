@@ -1,7 +1,9 @@
 //! The `flinkc` command. Results go to standard output, and everything else to standard error.
 
 mod arguments;
+mod build;
 mod explain;
+mod output;
 mod report;
 mod script;
 
@@ -14,6 +16,7 @@ use flinkc_driver::{Options, Program};
 use flinkc_plan::limits::with_deep_stack;
 
 use crate::arguments::{Command, RunFlags};
+use crate::output::Output;
 use crate::report::Result;
 use crate::script::Script;
 
@@ -25,6 +28,16 @@ fn execute(command: Command) -> Result<()> {
     match command {
         Command::Run { source, flags: RunFlags(launcher) } => {
             run(&Script::read(source)?.compile(&Options::default())?, &launcher)
+        }
+        Command::Compile { source, output } => {
+            let output = output.filter(|path| path != "-").map(|path| Output::new(path, &source.path)).transpose()?;
+            let module = rust_module(&Script::read(source)?)?;
+            output.map_or_else(|| report::print(&module), |output| Ok(output.write(&module)?))
+        }
+        Command::Build { source, output, functions } => {
+            let output = Output::new(output, source.path.iter().chain(&functions))?;
+            let program = Script::read(source)?.compile(&Options::default())?;
+            Ok(build::build(&program, functions.as_deref(), &output)?)
         }
         Command::Explain { source, view } => {
             let program = Script::read(source)?.compile(&Options::default())?;
@@ -40,4 +53,9 @@ fn run(program: &Program, launcher: &Launcher) -> Result<()> {
         || with_deep_stack(|| flinkc_jit::start(job, Environment::new(job.zone.as_deref())?))
     });
     Ok(launcher.run(jobs)?)
+}
+
+fn rust_module(script: &Script) -> Result<String> {
+    let program = script.compile(&Options::default())?;
+    Ok(with_deep_stack(|| flinkc_rustgen::format(flinkc_rustgen::jobs(&program))))
 }

@@ -6,6 +6,7 @@
 //! | `FLINKC_CASES=REGEX` | runs the conformance cases and snapshots whose `file/name` matches |
 //! | `UPDATE_EXPECT=1` | rewrites the snapshots |
 
+mod build;
 mod command;
 mod conformance;
 mod snapshots;

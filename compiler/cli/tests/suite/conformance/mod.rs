@@ -3,9 +3,11 @@
 mod case;
 mod judge;
 
+use xxhash_rust::xxh3::xxh3_64;
+
 use self::case::Case;
 use self::judge::judge;
-use crate::support::{Run, Scratch, assert_all_pass, data_files, is_selected};
+use crate::support::{Executable, Run, Scratch, assert_all_pass, data_files, is_filtered, is_full, is_selected};
 
 fn cases() -> impl Iterator<Item = Case> {
     data_files("tests/conformance", "cases")
@@ -22,4 +24,23 @@ fn jit() {
         folder.write("case.sql", case.lay_out(&folder));
         (&*case.id, judge(case, &folder.flinkc(&["run", "case.sql", "--format", "strings"]).run()))
     }));
+}
+
+#[test]
+fn generated_rust() {
+    // A bound on rustc's memory.
+    const CASES_PER_CRATE: usize = 100;
+    let cases: Vec<Case> = cases().filter(|case| is_full() || is_filtered() || is_in_quick_slice(case)).collect();
+    let verdicts = cases.chunks(CASES_PER_CRATE).flat_map(|cases| {
+        let folders: Vec<Scratch> = cases.iter().map(|_| Scratch::new()).collect();
+        let executable = Executable::build(cases.iter().zip(&folders).map(|(case, folder)| (&case.id, case.lay_out(folder))));
+        let runs = cases.iter().zip(folders).enumerate();
+        runs.map(move |(index, (case, folder))| (&*case.id, judge(case, &executable.run(index, folder.path()))))
+    });
+    assert_all_pass(verdicts);
+}
+
+/// The basics, and a sample of the rest that adding a case does not reshuffle.
+fn is_in_quick_slice(case: &Case) -> bool {
+    case.id.starts_with("basics/") || xxh3_64(case.id.as_bytes()).is_multiple_of(5)
 }

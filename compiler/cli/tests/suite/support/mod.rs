@@ -1,11 +1,13 @@
 //! What the tests share.
 
+mod generated;
 mod process;
 mod scratch;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+pub use generated::{Executable, compile_rust};
 pub use process::{Outcome, Run, flinkc};
 use regex_automata::meta::Regex;
 pub use scratch::Scratch;

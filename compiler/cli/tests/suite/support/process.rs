@@ -8,6 +8,11 @@ use std::time::{Duration, Instant};
 pub fn flinkc(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_flinkc"));
     command.args(arguments).env_remove("CLICOLOR_FORCE");
+    command.env("FLINKC_CACHE_DIR", concat!(env!("CARGO_TARGET_TMPDIR"), "/build-cache"));
+    if !super::is_full() {
+        // Optimizing the runtime would take most of a quick run's time.
+        command.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
+    }
     command
 }
 
@@ -45,9 +50,18 @@ pub trait Run {
     fn run(&mut self) -> Outcome {
         self.run_with_input([])
     }
+
+    /// Runs a compiler, for as long as it takes.
+    fn run_compiler(&mut self) -> Outcome;
 }
 
 impl Run for Command {
+    fn run_compiler(&mut self) -> Outcome {
+        let output = self.output().unwrap_or_else(|error| panic!("cannot start {self:?}: {error}"));
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Outcome { status: output.status.code(), stdout, stderr }
+    }
+
     fn run_with_input(&mut self, input: impl AsRef<[u8]>) -> Outcome {
         // Only a job that hangs takes this long. It is killed so that the other cases are still reported.
         const PATIENCE: Duration = Duration::from_secs(120);

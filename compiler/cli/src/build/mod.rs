@@ -1,0 +1,81 @@
+//! `flinkc build`: has cargo compile the generated Rust against the runtime that this command carries.
+
+mod cache;
+mod cargo;
+
+use std::path::Path;
+
+use flinkc_core::error::quoted;
+use flinkc_core::{Error, Result};
+use flinkc_driver::Program;
+use flinkc_plan::limits::with_deep_stack;
+
+use self::cache::Cache;
+use crate::output::Output;
+
+const LOCK_FILE: &str = include_str!(env!("FLINKC_LOCK_FILE"));
+
+/// The crate's root is the user's file of functions, so that its private items and its `crate::` paths resolve.
+const ROOT: &str = "src/main.rs";
+
+/// What follows the user's functions, whose lines thus keep their numbers.
+const ROOT_TAIL: &str = "\n#[path = \"job.rs\"]\nmod flinkc_job;\nuse flinkc_job::main;\n";
+
+const JOB_HEAD: &str = "#![forbid(unsafe_code)]
+
+#[allow(unused_imports)]
+use super::*;
+
+pub fn main() -> ::std::process::ExitCode {
+    ::flinkc::__private::connectors::launch::main(JOBS)
+}
+
+";
+
+/// Builds an executable. `functions` is the Rust file that defines the script's functions.
+pub fn build(program: &Program, functions: Option<&Path>, output: &Output) -> Result<()> {
+    let root = functions.map(read_functions).transpose()?.unwrap_or_default();
+    let job = with_deep_stack(|| flinkc_rustgen::format(flinkc_rustgen::jobs(program)));
+    cargo::check_toolchain()?;
+
+    let cache = Cache::lock()?;
+    let runtime = cache.unpack_runtime()?;
+    let package = cache.write_package(&[
+        ("Cargo.toml", &manifest(&runtime)),
+        ("Cargo.lock", LOCK_FILE),
+        (ROOT, &(root + ROOT_TAIL)),
+        ("src/job.rs", &format!("{JOB_HEAD}{job}")),
+    ])?;
+    output.install(&cargo::build(&package, functions.map(|path| (ROOT, path)))?)
+}
+
+fn read_functions(path: &Path) -> Result<String> {
+    std::fs::read_to_string(path).map_err(|cause| {
+        Error::new(format!("cannot read the functions in {}: {cause}", quoted(path.display().to_string())))
+    })
+}
+
+/// There is no link-time optimization, which would compile the runtime again for each job. The job's crate still gets
+/// its own copy of what is hot, since operators are generic and row access is `#[inline]`.
+fn manifest(runtime: &str) -> String {
+    let rust_version = env!("CARGO_PKG_RUST_VERSION");
+    format!(
+        r#"[package]
+name = "job"
+edition = "2024"
+rust-version = "{rust_version}"
+
+[dependencies]
+flinkc = {{ path = "../{runtime}/flinkc", default-features = false }}
+
+# A script need not call every function in the user's file.
+[lints.rust]
+dead_code = "allow"
+
+[profile.release]
+codegen-units = 1
+
+[workspace]
+"#
+    )
+}
