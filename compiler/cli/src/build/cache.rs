@@ -34,7 +34,8 @@ pub struct Cache {
 impl Cache {
     /// Creates the cache if need be, and waits for any build that is using it.
     pub fn lock() -> Result<Self> {
-        let folder = location().ok_or_else(|| elsewhere("there is no home folder to keep the build cache in".into()))?;
+        let folder =
+            location().ok_or_else(|| elsewhere("there is no home folder to keep the build cache in".into()))?;
         let lock = take_lock(&folder).map_err(|cause| unusable(&folder, &cause))?;
         Ok(Self { folder, _lock: lock })
     }
@@ -47,7 +48,8 @@ impl Cache {
             report::note("compiling the runtime, which takes a few minutes and is kept for later builds");
         }
         // Comparing, and not trusting the folder, repairs what an interrupted build or a disk cleaner left.
-        let damaged = RUNTIME.iter().filter(|(path, content)| !fs::read(folder.join(path)).is_ok_and(|found| found == *content));
+        let damaged =
+            RUNTIME.iter().filter(|(path, content)| !fs::read(folder.join(path)).is_ok_and(|found| found == *content));
         self.write(&folder, damaged.copied()).map(|()| name)
     }
 
@@ -71,7 +73,8 @@ fn location() -> Option<PathBuf> {
     if let Some(chosen) = variable(VARIABLE) {
         return std::path::absolute(chosen).ok();
     }
-    let caches = variable(if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_CACHE_HOME" }).filter(|path| path.is_absolute());
+    let caches =
+        variable(if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_CACHE_HOME" }).filter(|path| path.is_absolute());
     Some(caches.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("flinkc"))
 }
 

@@ -23,7 +23,8 @@ fn compile_writes_a_module_that_builds_and_runs() {
     assert_eq!(folder.flinkc(&["compile", "job.sql", "-o", "job.rs"]).run().success(), "");
     let printed = folder.flinkc(&["compile", "job.sql"]).run().success();
     assert_eq!(fs::read_to_string(folder.path().join("job.rs")).unwrap(), printed);
-    let main = "mod job; fn main() -> std::process::ExitCode { flinkc::__private::connectors::launch::main(job::JOBS) }";
+    let main =
+        "mod job; fn main() -> std::process::ExitCode { flinkc::__private::connectors::launch::main(job::JOBS) }";
     let mut program = Command::new(compile_rust(&folder.write("main.rs", main)));
     program.args(["--format", "csv"]).env("ORDERS", folder.path().join("orders.csv"));
     assert_eq!(program.run().success(), "name,total\nAlice,15\n");
@@ -40,7 +41,9 @@ fn an_executable_behaves_as_run_does_and_reads_the_environment_when_it_starts() 
     assert_eq!(built.success(), "");
     assert!(!String::from_utf8_lossy(&fs::read(folder.path().join("job")).unwrap()).contains(secret));
 
-    for (orders, flags, status) in [("orders.csv", &[][..], 0), ("orders.csv", &["--format=changelog"], 0), ("bad.csv", &[], 1)] {
+    for (orders, flags, status) in
+        [("orders.csv", &[][..], 0), ("orders.csv", &["--format=changelog"], 0), ("bad.csv", &[], 1)]
+    {
         let built = job(&folder).args(flags).env("ORDERS", orders).run();
         let ran = folder.flinkc(&["run", "-e", TOTALS]).args(flags).env("ORDERS", orders).run();
         assert_eq!((built.status, built.stdout, built.stderr), (Some(status), ran.stdout, ran.stderr));
@@ -89,7 +92,8 @@ fn a_bad_output_or_a_bad_script_overwrites_nothing() {
     let folder = Scratch::new();
     let (script, earlier) = (folder.write("job.sql", "SELECT 1"), folder.write("earlier", "kept"));
     for subcommand in ["compile", "build"] {
-        for (output, cause) in [("./job.sql", "it is an input"), (".", "it is a folder"), ("no/job", "does not exist")] {
+        for (output, cause) in [("./job.sql", "it is an input"), (".", "it is a folder"), ("no/job", "does not exist")]
+        {
             let message = folder.flinkc(&[subcommand, "job.sql", "-o", output]).run().failure(1);
             assert!(message.contains(cause), "{message}");
         }

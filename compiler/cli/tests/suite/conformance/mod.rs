@@ -33,7 +33,8 @@ fn generated_rust() {
     let cases: Vec<Case> = cases().filter(|case| is_full() || is_filtered() || is_in_quick_slice(case)).collect();
     let verdicts = cases.chunks(CASES_PER_CRATE).flat_map(|cases| {
         let folders: Vec<Scratch> = cases.iter().map(|_| Scratch::new()).collect();
-        let executable = Executable::build(cases.iter().zip(&folders).map(|(case, folder)| (&case.id, case.lay_out(folder))));
+        let executable =
+            Executable::build(cases.iter().zip(&folders).map(|(case, folder)| (&case.id, case.lay_out(folder))));
         let runs = cases.iter().zip(folders).enumerate();
         runs.map(move |(index, (case, folder))| (&*case.id, judge(case, &executable.run(index, folder.path()))))
     });

@@ -62,10 +62,17 @@ pub fn compile_rust(main: &Path) -> PathBuf {
     let libraries = std::env::current_exe().unwrap().with_file_name("");
     // Clippy's driver is rustc with more lints, so one pass does both jobs.
     let mut rustc = Command::new("clippy-driver");
-    rustc.args(["--edition", "2024", "--forbid", "unsafe_code", "--deny", "warnings"]).arg(main).arg("-o").arg(&executable);
+    rustc
+        .args(["--edition", "2024", "--forbid", "unsafe_code", "--deny", "warnings"])
+        .arg(main)
+        .arg("-o")
+        .arg(&executable);
     rustc.arg("-L").arg(format!("dependency={}", libraries.display()));
     rustc.arg("--extern").arg(format!("flinkc={}", newest_flinkc(&libraries).display()));
-    rustc.run_compiler().success();
+    let run = rustc.run_compiler();
+    // One fault in the generator tends to show in every script.
+    let first_errors: Vec<&str> = run.stderr.lines().take(80).collect();
+    assert_eq!(run.status, Some(0), "{}", first_errors.join("\n"));
     executable
 }
 
