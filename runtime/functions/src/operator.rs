@@ -1,11 +1,38 @@
 //! The parts of SQL's operators that are too large to be instructions.
 
 use flinkc_core::value::Array;
+use flinkc_core::{Context, Value};
 use flinkc_declare::function;
+
+use crate::collection::key::sort_key;
 
 #[function]
 fn float_remainder(dividend: f64, divisor: f64) -> f64 {
     dividend % divisor
+}
+
+/// `GREATEST` of two values that are stored as integers.
+#[function]
+fn greater_integer(a: i128, b: i128) -> i128 {
+    a.max(b)
+}
+
+/// `LEAST` of two values that are stored as integers.
+#[function]
+fn lesser_integer(a: i128, b: i128) -> i128 {
+    a.min(b)
+}
+
+/// `GREATEST` of two values of any one type.
+#[function]
+fn greater<'a>(cx: &'a Context, a: Value<'a>, b: Value<'a>) -> Value<'a> {
+    if sort_key(cx, a) >= sort_key(cx, b) { a } else { b }
+}
+
+/// `LEAST` of two values of any one type.
+#[function]
+fn lesser<'a>(cx: &'a Context, a: Value<'a>, b: Value<'a>) -> Value<'a> {
+    if sort_key(cx, a) <= sort_key(cx, b) { a } else { b }
 }
 
 /// `IN` over a long list of constants, which the compiler has sorted by their encoded bytes.

@@ -1,7 +1,7 @@
 //! The text of `SHOW CREATE TABLE` and `SHOW CREATE VIEW`, laid out as Flink does.
 
+use flinkc_core::DataType;
 use flinkc_core::types::quote_identifier;
-use flinkc_core::{DataType, Kind};
 
 use crate::ast::{self, ColumnKind, Distribution, Name};
 use crate::catalog::{Identifier, Object, View};
@@ -23,7 +23,7 @@ type Parts = (Vec<String>, Vec<Option<String>>);
 
 fn table_parts(table: &ast::Table) -> Parts {
     let column = |column: &ast::Column| {
-        let (name, ty) = (quote_identifier(&column.name.text), column.stored_type().map(full_type));
+        let (name, ty) = (quote_identifier(&column.name.text), column.stored_type().map(DataType::full_name));
         let parts = [Some(name), ty, Some(column_extras(&column.kind)), comment(&column.comment)];
         parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
     };
@@ -65,25 +65,6 @@ fn distribution(Distribution { method, columns, buckets, .. }: &Distribution) ->
     let by = (!columns.is_empty()).then(|| format!(" BY {}{}", method.unwrap_or_default(), names(columns)));
     let into = buckets.map(|count| format!(" INTO {count} BUCKETS"));
     format!("DISTRIBUTED{}{}", by.unwrap_or_default(), into.unwrap_or_default())
-}
-
-/// A type without Flink's short forms, such as `STRING`.
-fn full_type(ty: &DataType) -> String {
-    let kind = match &ty.kind {
-        Kind::Varchar(length) => format!("VARCHAR({length})"),
-        Kind::Varbinary(length) => format!("VARBINARY({length})"),
-        Kind::TimestampLtz(precision) => format!("TIMESTAMP({precision}) WITH LOCAL TIME ZONE"),
-        Kind::Array(element) => format!("ARRAY<{}>", full_type(element)),
-        Kind::Multiset(element) => format!("MULTISET<{}>", full_type(element)),
-        Kind::Map(key, value) => format!("MAP<{}, {}>", full_type(key), full_type(value)),
-        Kind::Row(row) => {
-            let fields = row.fields().iter();
-            let fields = fields.map(|field| format!("{} {}", quote_identifier(&field.name), full_type(&field.ty)));
-            format!("ROW<{}>", fields.collect::<Vec<_>>().join(", "))
-        }
-        kind => kind.to_string(),
-    };
-    if ty.nullable { kind } else { kind + " NOT NULL" }
 }
 
 fn comment(comment: &Option<String>) -> Option<String> {

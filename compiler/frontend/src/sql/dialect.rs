@@ -79,6 +79,7 @@ impl Dialect for Flink {
         supports_filter_during_aggregation,
         supports_group_by_expr,
         supports_match_recognize,
+        supports_string_escape_constant,
         supports_table_versioning,
         supports_unicode_string_literal,
         supports_values_as_table_factor,

@@ -9,7 +9,8 @@ use sqlparser::dialect::{Dialect, Precedence};
 use sqlparser::tokenizer::Token;
 
 use super::reader::Reader;
-use crate::ast::Expr;
+use super::tokens::is_keyword;
+use crate::ast::{Expr, ExprKind};
 
 /// A unit's name, its size in months or milliseconds, and the character before it in a compound literal.
 type Unit = (&'static str, i64, char);
@@ -79,6 +80,38 @@ impl Reader<'_, '_> {
                 .help(format!("write it as '{}', with each later field within its range", form[1..].to_lowercase()))
         })?;
         Ok(qualifier.literal(if negated { -amount } else { amount }, self.since(start)))
+    }
+
+    /// Reads `(end - start) DAY` or its like, if that starts here.
+    pub fn difference_as_interval(&mut self) -> Result<Option<Expr>> {
+        let (start, tokens) = (self.here(), &self.dialect.tokens);
+        let is_unit = |token| YEAR_TO_MONTH.iter().chain(DAY_TO_SECOND).any(|(name, ..)| is_keyword(token, name));
+        let is_count = is_keyword(&self.parser.get_current_token().token, "INTERVAL");
+        if !self.is_at(&Token::LParen) || is_count || self.is_at_query(1) {
+            return Ok(None);
+        }
+        if !matches!(tokens.slice(tokens.grow(tokens.close(start), 0, 1)), [.., (Token::RParen, _), (last, _)] if is_unit(last))
+        {
+            return Ok(None);
+        }
+        let (_, inner) = (self.advance(), self.expr()?);
+        self.expect_token(&Token::RParen)?;
+        let [end, begin] = match &inner.kind {
+            ExprKind::Call(call) if let ("-", [end, begin]) = (&*call.name.text, &call.arguments[..]) => [end, begin],
+            _ => return Ok(Some(inner)),
+        };
+        let (qualifier, span) = (self.interval_qualifier()?, self.since(start));
+        Ok(Some(if qualifier.kind == Kind::IntervalMonths {
+            let months = Expr::call(
+                "TIMESTAMPDIFF",
+                vec![Self::keyword_argument("MONTH", span), begin.clone(), end.clone()],
+                span,
+            );
+            Expr::call("*", vec![months, qualifier.literal(1, span)], span)
+        } else {
+            // The sum is refused unless the difference is an interval.
+            Expr::call("+", vec![inner, qualifier.literal(0, span)], span)
+        }))
     }
 
     pub fn interval_qualifier(&mut self) -> Result<Qualifier> {

@@ -10,13 +10,15 @@ use flinkc_plan::{Diagnostic, Expr, Result, Span};
 /// `INT`, `BIGINT` or `DECIMAL`, whichever comes first and holds it, and `DOUBLE` if it has an exponent.
 pub fn number(text: &str, span: Span) -> Result<Expr> {
     let out_of_range = || Diagnostic::new(span, "this number is out of range");
+    let text = text.strip_suffix('.').unwrap_or(text);
     if let Ok(value) = text.parse::<i32>() {
         Ok(Expr::scalar(Kind::Int, value))
     } else if let Ok(value) = text.parse::<i64>() {
         Ok(Expr::scalar(Kind::BigInt, value))
     } else if text.contains(['e', 'E']) {
         let value = text.parse::<f64>().ok().filter(|value| value.is_finite()).ok_or_else(out_of_range)?;
-        Ok(Expr::scalar(Kind::Double, value))
+        // A literal has no negative zero.
+        Ok(Expr::scalar(Kind::Double, value + 0.0))
     } else {
         let advice = "a DECIMAL has at most 38 digits; add `e0` to make it a DOUBLE";
         let value: Decimal = text.parse().map_err(|_| out_of_range().help(advice))?;
@@ -44,11 +46,11 @@ pub fn temporal(keyword: &str, text: &str, span: Span) -> Result<Expr> {
         "DATE" => (parse_date(text).map(|date| Expr::scalar(Kind::Date, date.days())), "2024-12-31"),
         "TIME" => (parse_time(text).map(|time| Expr::scalar(Kind::Time(precision.min(3)), time.millis())), "23:59:59"),
         _ => {
-            let kind = Kind::Timestamp(precision);
+            let kind = if keyword == "TIMESTAMP" { Kind::Timestamp(precision) } else { Kind::TimestampLtz(precision) };
             let literal = |value| Expr::literal(kind.clone(), &Fixed::timestamp(&kind, value));
             (parse_timestamp(text).map(literal), "2024-12-31 23:59:59.999")
         }
     };
     let message = || format!("{} is not a valid {keyword}", quoted(text));
-    literal.ok_or_else(|| Diagnostic::new(span, message()).help(format!("write it like {keyword} '{form}'")))
+    literal.ok_or_else(|| Diagnostic::new(span, message()).help(format!("write it like '{form}'")))
 }

@@ -4,6 +4,7 @@
 //! convert its tree. What only Flink has is read from the same tokens with a [`Reader`]: statements and types
 //! directly, and special forms inside expressions through the hooks of [`dialect::Flink`].
 
+mod comparison;
 mod dialect;
 mod expr;
 mod formula;
@@ -15,6 +16,7 @@ mod query;
 mod reader;
 mod special;
 mod statement;
+mod text;
 mod tokens;
 mod types;
 mod window;

@@ -120,6 +120,12 @@ impl Flink {
 
     fn item(&self, item: &sql::SelectItem, near: Span) -> Result<SelectItem> {
         Ok(match item {
+            // A function without parentheses, such as CURRENT_DATE, names its column.
+            sql::SelectItem::UnnamedExpr(expr @ sql::Expr::Function(function))
+                if function.args == sql::FunctionArguments::None =>
+            {
+                SelectItem::Expr(self.expr(expr, near)?, Some(self.path(&function.name, near)?.last().clone()))
+            }
             sql::SelectItem::UnnamedExpr(expr) => SelectItem::Expr(self.expr(expr, near)?, None),
             sql::SelectItem::ExprWithAlias { expr, alias } => {
                 SelectItem::Expr(self.expr(expr, near)?, Some(self.name(alias)))

@@ -1,13 +1,12 @@
 //! Expressions with a syntax of their own. Most become calls, with their keywords as string arguments.
 
-use flinkc_plan::{Diagnostic, Result, Span};
-use sqlparser::ast as sql;
-use sqlparser::dialect::{Dialect, Precedence};
+use flinkc_core::Kind;
+use flinkc_plan::{Result, Span};
 use sqlparser::tokenizer::Token;
 
 use super::literal;
 use super::reader::Reader;
-use crate::ast::{Call, Expr, ExprKind};
+use crate::ast::{Expr, ExprKind};
 
 /// Words that end an expression, and that sqlparser would take for the name of a column.
 const RESERVED: [&str; 16] = [
@@ -18,13 +17,13 @@ const RESERVED: [&str; 16] = [
 impl Reader<'_, '_> {
     /// Reads a special form if one starts here.
     pub fn special_prefix(&mut self) -> Result<Option<Expr>> {
-        let Some(word) = self.peek_word() else { return Ok(None) };
+        let Some(word) = self.peek_word() else { return self.difference_as_interval() };
         let start = self.here();
         let arguments: fn(&mut Self) -> Result<Vec<Expr>> = match (word.as_str(), self.peek(1)) {
             ("CASE", _) => return self.case().map(Some),
             ("CAST" | "TRY_CAST", Token::LParen) => return self.cast(word == "TRY_CAST").map(Some),
             ("UNKNOWN", _) => {
-                return Ok(Some(Expr::literal(flinkc_plan::Expr::null(flinkc_core::Kind::Boolean), self.advance())));
+                return Ok(Some(Expr::literal(flinkc_plan::Expr::null(Kind::Boolean), self.advance())));
             }
             ("INTERVAL", _) => {
                 self.advance();
@@ -33,6 +32,13 @@ impl Reader<'_, '_> {
             ("DATE" | "TIME" | "TIMESTAMP", Token::SingleQuotedString(_)) => {
                 let (_, (text, span)) = (self.advance(), self.string()?);
                 return Ok(Some(Expr::literal(literal::temporal(&word, &text, span)?, self.since(start))));
+            }
+            ("TIMESTAMP", _) if self.is_at_keywords("TIMESTAMP WITH LOCAL TIME ZONE") => {
+                let (_, (text, span)) = (self.eat("TIMESTAMP WITH LOCAL TIME ZONE"), self.string()?);
+                return Ok(Some(Expr::literal(literal::temporal("TIMESTAMP_LTZ", &text, span)?, self.since(start))));
+            }
+            ("CURRENT_TIME" | "CURRENT_TIMESTAMP" | "LOCALTIME" | "LOCALTIMESTAMP", Token::LParen) => {
+                Self::ignored_precision
             }
             ("ARRAY" | "MAP", Token::LBracket) => {
                 let (_, elements) = (self.advance(), self.enclosed([Token::LBracket, Token::RBracket], Self::expr)?);
@@ -65,23 +71,6 @@ impl Reader<'_, '_> {
         let arguments = arguments(self)?;
         self.expect_token(&Token::RParen)?;
         Ok(Some(Expr::call(&word, arguments, self.since(start))))
-    }
-
-    /// Reads the rest of a special form if one goes on here, after `left`.
-    pub fn special_infix(&mut self, left: &sql::Expr) -> Result<Option<Expr>> {
-        let forms =
-            ["OVERLAPS", "BETWEEN SYMMETRIC", "NOT BETWEEN SYMMETRIC", "BETWEEN ASYMMETRIC", "NOT BETWEEN ASYMMETRIC"];
-        let operator = self.here();
-        let Some(form) = self.eat_any(&forms) else { return self.is_json(left) };
-        let (left, right) = (self.dialect.expr(left, operator)?, self.expr_above(self.comparison_precedence())?);
-        let start = left.span;
-        if form == "OVERLAPS" {
-            return Ok(Some(Expr::call(form, [period(left)?, period(right)?].concat(), self.since(start))));
-        }
-        self.expect("AND")?;
-        let arguments = vec![left, right, self.expr_above(self.comparison_precedence())?];
-        let name = if form.ends_with(" SYMMETRIC") { "BETWEEN SYMMETRIC" } else { "BETWEEN" };
-        Ok(Some(Expr::call(name, arguments, self.since(start)).negated_if(form.starts_with("NOT"))))
     }
 
     /// A word, as the string argument that a `KEYWORD` parameter takes.
@@ -117,6 +106,14 @@ impl Reader<'_, '_> {
         let to = self.data_type()?;
         self.expect_token(&Token::RParen)?;
         Ok(Expr { kind: ExprKind::Cast { value, to, or_null }, span: self.since(start) })
+    }
+
+    /// Flink's clocks take a precision, and do not tick any finer or coarser for it.
+    fn ignored_precision(&mut self) -> Result<Vec<Expr>> {
+        if !self.is_at(&Token::RParen) {
+            self.integer()?;
+        }
+        Ok(Vec::new())
     }
 
     fn rounding_arguments(&mut self) -> Result<Vec<Expr>> {
@@ -163,19 +160,5 @@ impl Reader<'_, '_> {
     fn unit(&mut self) -> Result<Expr> {
         let word = self.peek_word().ok_or_else(|| self.expected("a unit of time such as DAY"))?;
         Ok(Self::keyword_argument(&word, self.advance()))
-    }
-
-    fn comparison_precedence(&self) -> u8 {
-        self.dialect.prec_value(Precedence::Between)
-    }
-}
-
-fn period(side: Expr) -> Result<Vec<Expr>> {
-    match side.kind {
-        ExprKind::Call(call) if call.name.text == "ROW" && call.arguments.len() == 2 => {
-            let Call { arguments, .. } = *call;
-            Ok(arguments)
-        }
-        _ => Err(Diagnostic::new(side.span, "each side of OVERLAPS must be a period").help("write it as (start, end)")),
     }
 }

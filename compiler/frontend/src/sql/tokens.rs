@@ -45,7 +45,10 @@ impl Tokens {
                     hints.read(script, Span { start: span.start + "/*+".len(), end: span.end - "*/".len() })?;
                 }
                 Token::Whitespace(_) => {}
-                token => push_split(&mut tokens, token, span),
+                token => {
+                    push_split(&mut tokens, token, span);
+                    super::text::simplify_last(&mut tokens, script)?;
+                }
             }
         }
         check_limits(&tokens)?;

@@ -55,8 +55,8 @@ impl Reader<'_, '_> {
             "BYTES" => Kind::BYTES,
             "CHAR" | "CHARACTER" if !self.eat("VARYING") => Kind::Char(self.length(1)?),
             "CHAR" | "CHARACTER" | "VARCHAR" => Kind::Varchar(self.length(MAX_LENGTH)?),
-            "BINARY" => Kind::Binary(self.length(1)?),
-            "VARBINARY" => Kind::Varbinary(self.length(MAX_LENGTH)?),
+            "BINARY" if !self.eat("VARYING") => Kind::Binary(self.length(1)?),
+            "BINARY" | "VARBINARY" => Kind::Varbinary(self.length(MAX_LENGTH)?),
             "DATE" => Kind::Date,
             "TIME" => {
                 let precision = self.precision(0)?;

@@ -18,8 +18,8 @@ pub fn common_kind(a: &Kind, b: &Kind) -> Option<Kind> {
         (Char(n) | Varchar(n), Char(m) | Varchar(m)) => Varchar(*n.max(m)),
         (Binary(n) | Varbinary(n), Binary(m) | Varbinary(m)) => Varbinary(*n.max(m)),
         (Time(p), Time(q)) => Time(*p.max(q)),
-        (Timestamp(p), Timestamp(q)) => Timestamp(*p.max(q)),
-        (Timestamp(p) | TimestampLtz(p), Timestamp(q) | TimestampLtz(q)) => TimestampLtz(*p.max(q)),
+        (Timestamp(p), Timestamp(q) | TimestampLtz(q)) => Timestamp(*p.max(q)),
+        (TimestampLtz(p), Timestamp(q) | TimestampLtz(q)) => TimestampLtz(*p.max(q)),
         (Date, other) | (other, Date) if other.is_timestamp() => other.clone(),
         (Array(a), Array(b)) => Kind::array(common_type(a, b)?),
         (Multiset(a), Multiset(b)) => Kind::multiset(common_type(a, b)?),
@@ -30,6 +30,11 @@ pub fn common_kind(a: &Kind, b: &Kind) -> Option<Kind> {
         }
         _ => return None,
     })
+}
+
+/// [`common_kind`], except that `TIMESTAMP_LTZ` wins over `TIMESTAMP` whichever comes first, as in `COALESCE`.
+pub fn widest_kind(a: &Kind, b: &Kind) -> Option<Kind> {
+    if matches!(b, Kind::TimestampLtz(_)) { common_kind(b, a) } else { common_kind(a, b) }
 }
 
 fn common_number(a: &Kind, b: &Kind) -> Kind {
@@ -47,7 +52,7 @@ fn common_number(a: &Kind, b: &Kind) -> Kind {
 
 /// The type in which two values are compared. Text is read as the date, time, number or boolean beside it.
 pub fn comparison_kind(a: &Kind, b: &Kind) -> Option<Kind> {
-    common_kind(a, b).or_else(|| match if a.is_text() { (a, b) } else { (b, a) } {
+    widest_kind(a, b).or_else(|| match if a.is_text() { (a, b) } else { (b, a) } {
         (text, other) if !text.is_text() || other.is_nested() || other.is_interval() => None,
         (_, other) if other.is_numeric() && !other.is_integer() => Some(Kind::Double),
         (_, other) if other.is_integer() => Some(Kind::BigInt),

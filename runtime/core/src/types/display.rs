@@ -9,6 +9,27 @@ pub fn quote_identifier(name: &str) -> String {
     format!("`{}`", name.replace('`', "``"))
 }
 
+impl DataType {
+    /// Its name without Flink's short forms, such as `STRING`.
+    pub fn full_name(&self) -> String {
+        let kind = match &self.kind {
+            Kind::Varchar(length) => format!("VARCHAR({length})"),
+            Kind::Varbinary(length) => format!("VARBINARY({length})"),
+            Kind::TimestampLtz(precision) => format!("TIMESTAMP({precision}) WITH LOCAL TIME ZONE"),
+            Kind::Array(element) => format!("ARRAY<{}>", element.full_name()),
+            Kind::Multiset(element) => format!("MULTISET<{}>", element.full_name()),
+            Kind::Map(key, value) => format!("MAP<{}, {}>", key.full_name(), value.full_name()),
+            Kind::Row(row) => {
+                let fields = row.fields().iter();
+                let fields = fields.map(|field| format!("{} {}", quote_identifier(&field.name), field.ty.full_name()));
+                format!("ROW<{}>", fields.collect::<Vec<_>>().join(", "))
+            }
+            kind => kind.to_string(),
+        };
+        if self.nullable { kind } else { kind + " NOT NULL" }
+    }
+}
+
 impl fmt::Display for DataType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}{}", self.kind, if self.nullable { "" } else { " NOT NULL" })

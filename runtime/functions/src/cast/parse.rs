@@ -16,7 +16,8 @@ pub(super) fn boolean(text: &str) -> Option<bool> {
 
 /// Reads `2024-03-09`, `2024-3` or `2024`, up to the year 9999. Whatever follows a space is ignored.
 pub fn parse_date(text: &str) -> Option<Date> {
-    let mut fields = text.trim_ascii().split(' ').next()?.splitn(3, '-');
+    let date = text.split_once(' ').filter(|(date, _)| !date.is_empty()).map_or(text, |(date, _)| date);
+    let mut fields = date.trim_ascii().splitn(3, '-');
     let mut field = || fields.next().map_or(Some(1), number);
     let (year, month, day) = (field().filter(|year| *year <= 9999)?, field()?, field()?);
     Date::from_ymd(year as i32, month, day)

@@ -6,6 +6,8 @@ use std::hash::{BuildHasher, RandomState};
 use flinkc_core::{Error, Result};
 use flinkc_declare::function;
 
+use crate::declaration::Prepare;
+
 thread_local! {
     static UNSEEDED: Generator = Generator::new(RandomState::new().hash_one(()) as i64);
 }
@@ -16,8 +18,8 @@ fn rand() -> f64 {
     UNSEEDED.with(Generator::fraction)
 }
 
-/// The first number of the sequence that `seed` starts, from 0 up to, but without, 1.
-#[function("RAND(seed INTEGRAL) -> DOUBLE", example = "RAND(CARDINALITY(ARRAY[0]))" => "0.7308781907032909")]
+/// The same, from a sequence. A literal `seed` starts one for all rows, and any other starts one for each row.
+#[function("RAND(seed INTEGRAL) -> DOUBLE", example = "RAND(1)" => "0.7308781907032909")]
 fn rand_of_seed(seed: i64) -> f64 {
     Generator::new(seed).fraction()
 }
@@ -28,17 +30,35 @@ fn rand_integer(bound: i32) -> Result<i32> {
     UNSEEDED.with(|generator| generator.below(bound))
 }
 
-/// The first integer of the sequence that `seed` starts, from 0 up to, but without, `bound`.
+/// The same, from a sequence that `seed` starts as it does for `RAND`.
 #[function(
     "RAND_INTEGER(seed INTEGRAL, bound INT) -> INT",
-    example = "RAND_INTEGER(CARDINALITY(ARRAY[0]), 1000)" => "985",
+    example = "RAND_INTEGER(1, 1000)" => "985",
 )]
 fn rand_integer_of_seed(seed: i64, bound: i32) -> Result<i32> {
     Generator::new(seed).below(bound)
 }
 
+/// `RAND` with a literal seed.
+#[function(volatile)]
+fn rand_in_sequence(sequence: &Generator) -> f64 {
+    sequence.fraction()
+}
+
+/// `RAND_INTEGER` with a literal seed.
+#[function(volatile)]
+fn rand_integer_in_sequence(sequence: &Generator, bound: i32) -> Result<i32> {
+    sequence.below(bound)
+}
+
 /// A linear congruential generator, of whose state the low 48 bits count.
 struct Generator(Cell<u64>);
+
+impl Prepare for Generator {
+    fn prepare(seed: &str) -> Result<Self> {
+        seed.parse().map(Self::new).map_err(|_| Error::new("a seed must be an integer"))
+    }
+}
 
 impl Generator {
     const MULTIPLIER: u64 = 0x5_DEEC_E66D;

@@ -1,7 +1,7 @@
 //! Functions of the time between two points: `TIMESTAMPADD`, `TIMESTAMPDIFF` and `OVERLAPS`.
 
 use flinkc_core::types::calendar::MILLIS_PER_DAY;
-use flinkc_core::types::{Timestamp, Zone};
+use flinkc_core::types::{Date, Timestamp, Zone};
 use flinkc_core::{DataType, Error, Kind, Result};
 use flinkc_declare::function;
 
@@ -106,6 +106,7 @@ fn period(site: &Site, zone: &Zone, index: usize, start: Option<i128>, end: Opti
     let end = end.and_then(|end| match (&types[index].kind, &types[index + 1].kind) {
         (_, Kind::IntervalMonths) => Some(add_months(start?, end as i64)),
         (Kind::Date, Kind::IntervalMillis) => Some(start?.plus_millis(end as i64 / MILLIS_PER_DAY * MILLIS_PER_DAY)),
+        (Kind::Time(_), Kind::IntervalMillis) => Some(Date::default().at(start?.plus_millis(end as i64).time())),
         (_, Kind::IntervalMillis) => Some(start?.plus_millis(end as i64)),
         _ => Some(comparable(Point::argument(site, index + 1, end))),
     });

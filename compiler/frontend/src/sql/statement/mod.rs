@@ -78,7 +78,7 @@ impl Reader<'_, '_> {
         }
     }
 
-    fn is_at_query(&self, ahead: usize) -> bool {
+    pub fn is_at_query(&self, ahead: usize) -> bool {
         let is_at = |keyword| super::tokens::is_keyword(self.peek(ahead), keyword);
         self.peek(ahead) == &Token::LParen || ["SELECT", "WITH", "VALUES", "TABLE"].into_iter().any(is_at)
     }

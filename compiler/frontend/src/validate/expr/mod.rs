@@ -1,15 +1,16 @@
 //! Gives expressions their types.
 
+mod comparison;
 mod conditional;
 mod operator;
 
+pub use comparison::compare;
 use flinkc_core::{DataType, Kind};
 use flinkc_functions::cast::is_castable;
 use flinkc_functions::declaration::name_of;
 use flinkc_plan::limits::MAX_EXPRESSION_SIZE;
 use flinkc_plan::logical::SortKey;
 use flinkc_plan::{Diagnostic, Expr, Op, Result, Span};
-pub use operator::compare;
 
 use super::aggregate::Grouping;
 use super::scope::{Scope, field};
@@ -121,7 +122,7 @@ impl<'b, 'a> Binder<'b, 'a> {
 }
 
 fn forms() -> impl Iterator<Item = (&'static str, Form)> {
-    operator::FORMS.iter().chain(conditional::FORMS).copied()
+    [operator::FORMS, comparison::FORMS, conditional::FORMS].into_iter().flatten().copied()
 }
 
 /// The name of each function that is called like `NAME(...)`, perhaps several times over.

@@ -122,6 +122,7 @@ fn nearest_in_family(from: &Kind, default: &Kind) -> Kind {
     }
 }
 
+/// `None` where the cast could drop a fraction, or would have to guess which type of number some text holds.
 fn implicit_cost(from: &Kind, to: &Kind) -> Option<u32> {
     let width = |kind: &Kind| kind.repr().width() as u32;
     Some(match (from, to) {
@@ -130,12 +131,14 @@ fn implicit_cost(from: &Kind, to: &Kind) -> Option<u32> {
         (Kind::Float, Kind::Double) => WIDENS,
         (_, Kind::Decimal(..)) if from.is_integer() => CHANGES_FAMILY,
         (_, Kind::Double) if from.is_numeric() => CHANGES_FAMILY + WIDENS,
-        _ if from.is_numeric() && to.is_numeric() => NARROWS + WIDENS,
+        (Kind::Decimal(_, 0), _) if to.is_integer() => NARROWS + WIDENS,
         (Kind::Date, Kind::Timestamp(_)) => CHANGES_FAMILY,
         _ if from.is_timestamp() && to.is_timestamp() => CHANGES_FAMILY,
         (Kind::Date, Kind::TimestampLtz(_)) => CHANGES_FAMILY + WIDENS,
-        _ if to.is_text() && !from.is_nested() => THROUGH_TEXT,
-        _ if from.is_text() && !to.is_nested() && !to.is_interval() && *to != Kind::Boolean => THROUGH_TEXT + WIDENS,
+        _ if to.is_text() && !from.is_nested() && !from.is_binary() => THROUGH_TEXT,
+        (_, Kind::Date | Kind::Time(_) | Kind::Timestamp(_) | Kind::TimestampLtz(_)) if from.is_text() => {
+            THROUGH_TEXT + WIDENS
+        }
         _ => return None,
     })
 }

@@ -83,12 +83,9 @@ impl Path {
         document: &[u8],
         then: impl FnOnce(Json<'_>) -> Result<R, Miss>,
     ) -> Result<R, Miss> {
-        let Ok(route) = &self.route else {
-            if !self.has_warned.replace(true) {
-                cx.environment().warn(self.explain(Miss::InvalidPath, document).message());
-            }
-            return Err(Miss::InvalidPath);
-        };
+        if self.route.is_err() && !self.has_warned.replace(true) {
+            cx.environment().warn(self.explain(Miss::InvalidPath, document).message());
+        }
         let finish = |found: Option<Json<'_>>| match found {
             Some(found) if found.shape() != Shape::Null => then(found),
             _ => Err(self.empty_or(Miss::NotFound)),
@@ -98,6 +95,7 @@ impl Path {
             if root.is_scalar() && root.shape() != Shape::String && !is_delimited(document, root.end()) {
                 return Err(self.empty_or(Miss::NotFound));
             }
+            let route = self.route.as_ref().map_err(|_| Miss::InvalidPath)?;
             if root.shape() == Shape::Null {
                 return Err(Miss::NotFound);
             }
