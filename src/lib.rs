@@ -1,1 +1,69 @@
-//! A compiler for streaming SQL.
+//! A compiler for streaming SQL: Flink SQL becomes native code inside your program.
+//!
+//! ```
+//! flinkc::flink_sql!(mod totals = "
+//!     CREATE TABLE orders (customer STRING NOT NULL, amount INT NOT NULL);
+//!     SELECT customer, SUM(amount) AS total FROM orders GROUP BY customer");
+//!
+//! let mut query = totals::Query::new()?;
+//! query.insert(totals::Orders { customer: "Alice".into(), amount: 10 })?;
+//! let changes = query.insert(totals::Orders { customer: "Alice".into(), amount: 5 })?;
+//! let seen: Vec<_> = changes.map(|change| format!("{} {}", change.kind, change.row.total())).collect();
+//! assert_eq!(seen, ["-U 10", "+U 15"]);
+//! # Ok::<(), flinkc::Error>(())
+//! ```
+//!
+//! | feature | gives | for SQL that is known |
+//! | --- | --- | --- |
+//! | `macros` (default) | `flink_sql!` | when the program is built |
+//! | `build` | the module `build`, for a build script | when the program is built |
+//! | `jit` | the module `jit` | only when the program runs |
+//!
+//! [`Query`] runs a compiled query, and [`Materialized`] keeps its result. [`ScalarFunction`], [`TableFunction`] and
+//! [`Aggregate`] describe the Rust functions that SQL can call. `docs/rust.md` is the full guide.
+
+#[cfg(feature = "build")]
+pub mod build;
+mod changes;
+mod convert;
+#[cfg(any(feature = "build", feature = "jit"))]
+mod diagnostic;
+mod engine;
+mod function;
+#[cfg(feature = "jit")]
+pub mod jit;
+mod materialized;
+mod query;
+mod types;
+
+pub use changes::{Change, Changes, Record};
+pub use convert::{FromSql, SqlType, ToSql};
+#[cfg(any(feature = "build", feature = "jit"))]
+pub use diagnostic::Diagnostic;
+pub use flinkc_core::types::{Date, Decimal, Time, Timestamp};
+pub use flinkc_core::{Error, Result, RowKind};
+#[cfg(feature = "macros")]
+pub use flinkc_macros::flink_sql;
+pub use function::{Aggregate, Retract, ScalarFunction, TableFunction};
+pub use materialized::Materialized;
+pub use query::{Job, Query, Retractable, Table};
+pub use types::{DayTimeInterval, Entries, TimestampLtz, YearMonthInterval};
+
+/// What generated code uses. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use flinkc_connectors as connectors;
+    pub use flinkc_core as runtime;
+    pub use flinkc_functions as functions;
+
+    /// For the typed side of a query, and for user functions.
+    pub mod host {
+        pub use flinkc_core::row::Repr;
+        pub use flinkc_core::{DataType, Field, Kind, Value};
+
+        pub use crate::changes::Packed;
+        pub use crate::convert::{Place, RowBuilder, Shape};
+        pub use crate::engine::{Engine, Feed};
+        pub use crate::function::{Aggregating, Scalar, Tabular};
+    }
+}

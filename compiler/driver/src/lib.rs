@@ -5,15 +5,18 @@
 //! assert_eq!(program.jobs[0].plan.to_string().lines().next(), Some("#2 Result [two] (+I)"));
 //! ```
 
+mod host;
+
 use flinkc_core::Kind;
 pub use flinkc_frontend::Options;
-use flinkc_kernel::job::JobDescription;
+use flinkc_kernel::job::{JobDescription, Work};
 use flinkc_optimizer::optimize;
 pub use flinkc_plan::Diagnostic;
 use flinkc_plan::job::{Job, Target};
 use flinkc_plan::limits::with_deep_stack;
 use flinkc_plan::physical::PhysicalPlan;
 use flinkc_plan::{Column, Expr, Plan, Relation, Result, Span};
+pub use host::HostTable;
 
 /// A compiled script.
 #[derive(Debug)]
@@ -33,6 +36,15 @@ pub struct CompiledJob {
     pub plan: PhysicalPlan,
     /// Its operators and kernels, for a back end.
     pub description: JobDescription,
+    /// The tables that a host program can feed it.
+    pub host_tables: Vec<HostTable>,
+}
+
+impl CompiledJob {
+    /// Whether it reads a table that has a connector.
+    pub fn reads_connectors(&self) -> bool {
+        self.description.nodes.iter().any(|node| matches!(&node.work, Work::Scan { source, .. } if !source.is_host))
+    }
 }
 
 /// Validates, optimizes and lowers a whole script, without touching any data.
@@ -48,7 +60,8 @@ fn compile_job(job: &Job) -> Result<CompiledJob> {
     if job.explain {
         return compile_job(&printing(&plan.to_string(), job));
     }
-    Ok(CompiledJob { span: job.span, description: flinkc_kernel::lower(&plan, &job.settings), plan })
+    let description = flinkc_kernel::lower(&plan, &job.settings);
+    Ok(CompiledJob { span: job.span, host_tables: host::tables(&description, &job.host_tables), description, plan })
 }
 
 /// A job whose result is this text, a row for each line.

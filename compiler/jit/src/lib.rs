@@ -16,16 +16,26 @@ use cranelift_module::{FuncId, Module, default_libcall_names};
 use flinkc_connectors::Instance;
 use flinkc_core::{Environment, Error, Result};
 use flinkc_functions::declaration::Site;
+use flinkc_functions::user::Implementation;
 use flinkc_kernel::dynamic::{Arguments, Executable, instantiate};
 use flinkc_kernel::ir::{KernelSet, Role};
 use flinkc_kernel::job::JobDescription;
+use flinkc_plan::catalog::UserFunction;
 
 use crate::frame::{Entrypoint, Frame};
 
 /// Compiles a job's kernels, opens its connectors and connects its operators.
 pub fn start(description: &JobDescription, environment: Environment) -> Result<Instance> {
+    start_linked(description, environment, &|_| None)
+}
+
+/// Gives the Rust code of a user's function.
+pub type Link<'a> = &'a dyn Fn(&UserFunction) -> Option<Implementation>;
+
+/// Does as [`start`], for a job that calls user functions.
+pub fn start_linked(description: &JobDescription, environment: Environment, link: Link<'_>) -> Result<Instance> {
     let code = MachineCode::compile(description)?;
-    instantiate(description, environment, |id| code.kernels(id.0))
+    instantiate(description, environment, |id| code.kernels(id.0, link))
 }
 
 /// The machine code of one job's kernels.
@@ -79,10 +89,14 @@ impl MachineCode {
         Ok(Self(Arc::new(code)))
     }
 
-    fn kernels(&self, index: usize) -> Kernels {
+    fn kernels(&self, index: usize, link: Link<'_>) -> Kernels {
         let (set, entrypoints) = (self.0.sets[index].clone(), self.0.entrypoints[index].clone());
         Kernels {
-            sites: set.sites.iter().map(|site| site.instantiate()).collect(),
+            sites: set
+                .sites
+                .iter()
+                .map(|site| site.instantiate().linked(site.user.as_deref().and_then(link)))
+                .collect(),
             set,
             entrypoints,
             _code: self.clone(),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use flinkc_connectors::console::ResultTable;
 
+use flinkc_plan::catalog::UserFunction;
 use flinkc_plan::job::Sink;
 use flinkc_plan::logical::Source;
 
@@ -56,6 +57,20 @@ pub enum Work {
 }
 
 impl JobDescription {
+    /// Each user function that it calls, with whether that is an aggregate which must take rows back.
+    pub fn user_functions(&self) -> Vec<(&UserFunction, bool)> {
+        let mut functions: Vec<(&UserFunction, bool)> = Vec::new();
+        for site in self.kernels.iter().flat_map(|set| &set.sites) {
+            let Some(function) = site.user.as_deref() else { continue };
+            let retracts = *site.function == flinkc_functions::user::retract::DECLARATION;
+            match functions.iter_mut().find(|(other, _)| *other == function) {
+                Some((_, known)) => *known |= retracts,
+                None => functions.push((function, retracts)),
+            }
+        }
+        functions
+    }
+
     /// The columns of its result, if it is a query.
     pub fn result(&self) -> Option<&ResultTable> {
         self.nodes.iter().find_map(|node| if let Work::Result(result) = &node.work { Some(result) } else { None })

@@ -57,7 +57,9 @@ fn push(plan: &mut PhysicalPlan, scan: usize, calc: usize) -> Option<Calc> {
 
 fn function_calls(expr: &Expr) -> Vec<&Expr> {
     let mut calls = Vec::new();
-    expr.walk(&mut |expr| calls.extend(matches!(expr.as_call(), Some((Op::Builtin(_), _))).then_some(expr)));
+    expr.walk(&mut |expr| {
+        calls.extend(matches!(expr.as_call(), Some((Op::Builtin(_) | Op::User(_), _))).then_some(expr))
+    });
     calls
 }
 

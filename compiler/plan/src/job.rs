@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use flinkc_connectors::{Accepts, Insert, Table};
 
+use crate::logical::Source;
 use crate::{Plan, Span};
 
 /// What is left of a script once its definitions have been applied.
@@ -20,6 +21,8 @@ pub struct Script {
 pub struct Job {
     /// Each plan with where its rows go.
     pub outputs: Vec<(Plan, Target)>,
+    /// The tables that a host program can feed it, read or not.
+    pub host_tables: Vec<Arc<Source>>,
     /// The options in force.
     pub settings: Settings,
     /// Whether to print the plan instead of running it.

@@ -38,7 +38,7 @@ pub fn module(job: &JobDescription) -> TokenStream {
         }
 
         mod kernels {
-            use ::flinkc::__private::functions::{self, declaration::Site};
+            use ::flinkc::__private::functions::{self, declaration::Site, user::{Accumulating as _, Callable as _}};
             use ::flinkc::__private::runtime::{Batch, Context, Error, Field, Kind, Result, RowKind, row};
             use ::flinkc::__private::runtime::{connector::Predicate, kernel::*, state::Entry};
 

@@ -9,6 +9,7 @@ use syn::Lifetime;
 use crate::expr::Expressions;
 use crate::literal::ToRust;
 use crate::names::Names;
+use crate::user;
 
 /// What a kernel's body refers to besides its variables.
 const RESERVED: &[&str] = &["cx", "input", "output", "entry", "kind", "writer", "error", "value_and_null"];
@@ -148,10 +149,19 @@ impl<'a> Method<'a> {
             .chain(abi.uses_entry.then(|| quote!(entry)))
             .chain(fixed)
             .chain(abi.variadic.then(|| quote!(&[#(#repeated),*])));
-        let path = site.function.path.split("::").skip(1).map(|segment| format_ident!("{segment}"));
+
         let sql = &site.sql;
         let check = abi.can_fail.then(|| quote!(.map_err(|error| error.within(#sql))?));
-        quote!(functions #(::#path)* ::call(cx, #(#arguments),*) #check)
+        match &site.user {
+            Some(function) => {
+                let (function, method) = (user::name(function), format_ident!("{}", site.function.name()));
+                quote!(super::super::user_functions::#function().#method(cx, #(#arguments),*) #check)
+            }
+            None => {
+                let path = site.function.path.split("::").skip(1).map(|segment| format_ident!("{segment}"));
+                quote!(functions #(::#path)* ::call(cx, #(#arguments),*) #check)
+            }
+        }
     }
 
     fn option(&self, Operand { value, null }: &Operand) -> TokenStream {

@@ -51,6 +51,9 @@ impl Signature {
             return Ok(Self { inputs, output: None, fallible: false });
         };
         let (fallible, ty) = unwrap(ty, "Result");
+        if matches!(ty, Type::Tuple(unit) if unit.elems.is_empty()) {
+            return Ok(Self { inputs, output: None, fallible });
+        }
         let output = operand(ty).filter(|output| !matches!(output.form, Form::Nested(_)));
         Ok(Self { inputs, output: Some(output.ok_or_else(|| unsupported(ty))?), fallible })
     }

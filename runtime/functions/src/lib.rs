@@ -56,6 +56,7 @@ pub mod print;
 pub mod regexp;
 pub mod string;
 pub mod temporal;
+pub mod user;
 
 use declaration::{Function, Group};
 

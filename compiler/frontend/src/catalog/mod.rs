@@ -130,6 +130,15 @@ impl Catalog {
         within.map(|((identifier, _), object)| (identifier.name.as_str(), object)).collect()
     }
 
+    /// The tables that a query sees, in all databases.
+    pub fn tables(&self) -> impl Iterator<Item = &Table> {
+        let visible = self
+            .objects
+            .iter()
+            .filter(|((identifier, temporary), _)| *temporary || self.get(identifier, true).is_none());
+        visible.filter_map(|(_, object)| if let Object::Table(table) = object { Some(&**table) } else { None })
+    }
+
     /// The permanent objects of the databases that pass the test. Temporary ones belong to the script.
     pub fn permanent(&self, test: impl Fn(&Namespace) -> bool) -> Vec<Identifier> {
         let found = self.objects.keys().filter(|(identifier, temporary)| !temporary && test(&identifier.namespace));

@@ -12,6 +12,14 @@ impl Session<'_> {
     pub(super) fn create_function(&mut self, create: &Create, function: UserFunction) -> Result<()> {
         let name = &create.name.last().text;
         let mut overloads = self.catalog.functions(name).to_vec();
+        if let Some(other) = overloads.iter().find(|other| other.kind != function.kind) {
+            return Err(Diagnostic::new(
+                function.span,
+                format!("`{name}` is already the name of another kind of function"),
+            )
+            .label(other.span, format!("this {} function", other.kind))
+            .help("choose another name, or DROP FUNCTION first"));
+        }
         let kinds = |function: &UserFunction| function.parameters.iter().map(|ty| ty.kind.clone()).collect::<Vec<_>>();
         match (overloads.iter().position(|other| kinds(other) == kinds(&function)), create.if_taken) {
             (None, _) => overloads.push(Arc::new(function)),

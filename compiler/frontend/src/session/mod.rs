@@ -27,6 +27,13 @@ pub struct Options {
     pub hosted: bool,
 }
 
+impl Options {
+    /// For a script that runs inside a host program.
+    pub fn hosted() -> Self {
+        Self { hosted: true }
+    }
+}
+
 pub struct Session<'a> {
     options: &'a Options,
     catalog: Catalog,
@@ -65,7 +72,8 @@ impl<'a> Session<'a> {
             StatementKind::Reset(key) => self.config.reset(key.as_ref())?,
         }
         if !outputs.is_empty() {
-            self.script.jobs.push(Job { outputs, settings: self.config.settings.clone(), explain, span });
+            let host_tables = self.validator().host_tables()?;
+            self.script.jobs.push(Job { outputs, host_tables, settings: self.config.settings.clone(), explain, span });
         }
         Ok(())
     }

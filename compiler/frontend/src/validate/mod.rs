@@ -6,6 +6,7 @@ mod definition;
 mod expr;
 mod from;
 mod function;
+mod host;
 mod json;
 mod scope;
 mod select;

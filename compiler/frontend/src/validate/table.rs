@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use flinkc_connectors::{self as connectors, Place, SourceTraits, TableError};
+use flinkc_connectors::{self as connectors, Place, TableError};
 use flinkc_core::error::quoted;
 use flinkc_core::{DataType, Kind};
 use flinkc_functions::cast::is_castable;
@@ -10,7 +10,7 @@ use flinkc_plan::expr::Failure;
 use flinkc_plan::logical::Source;
 use flinkc_plan::{Column, Diagnostic, Expr, Op, Plan, Relation, Result, Span};
 
-use super::Validator;
+use super::{Validator, host};
 use crate::ast::{self, Name, Properties};
 use crate::catalog::Table;
 
@@ -27,16 +27,15 @@ impl Validator<'_> {
     /// Reads a table's stored columns, and computes the rest.
     pub(super) fn scan(&mut self, definition: &Table, hints: &Properties, span: Span) -> Result<Plan> {
         let access = Access::new(definition, hints, |_| true, span)?;
-        let is_host = self.options.hosted && access.options.is_empty();
-        let (table, traits) = if is_host {
-            (access.as_declared(), SourceTraits { updating: true, ..SourceTraits::default() })
+        let source = if self.is_fed(definition) && hints.is_empty() {
+            host::source(definition)?
         } else {
             let table = access.for_connector(is_castable)?;
             let traits = connectors::check_source(&table, self.notes).map_err(|error| access.explain(&error))?;
-            (table, traits)
+            Source { table, traits, is_host: false }
         };
         let stored: Vec<Column> =
-            table.columns.iter().map(|column| Column::new(&column.name, column.ty.clone())).collect();
+            source.table.columns.iter().map(|column| Column::new(&column.name, column.ty.clone())).collect();
         let as_declared = |index: usize, ty: &DataType| {
             let value = Expr::column(index, stored[index].ty.clone()).cast(&ty.kind);
             require_not_null(value, ty, || Failure {
@@ -45,7 +44,7 @@ impl Validator<'_> {
             })
         };
         let exprs = definition.values.iter().map(|value| value.substitute(&as_declared)).collect();
-        let scan = Relation::Scan(Arc::new(Source { table, traits, is_host }), (0..stored.len()).collect());
+        let scan = Relation::Scan(Arc::new(source), (0..stored.len()).collect());
         let scan = Plan::new(scan, Vec::new(), stored, span);
         Ok(Plan::new(Relation::Project(exprs), vec![scan], definition.columns.clone(), span))
     }
@@ -99,7 +98,7 @@ impl<'t> Access<'t> {
         Ok(table)
     }
 
-    fn as_declared(&self) -> connectors::Table {
+    pub fn as_declared(&self) -> connectors::Table {
         let column = |&(column, ty): &(&ast::Column, &DataType)| connectors::Column {
             name: column.name.text.clone(),
             ty: ty.clone(),

@@ -14,6 +14,7 @@ pub use expr::{Binary, Constant, Expr};
 use flinkc_core::DataType;
 pub use flinkc_core::row::Repr;
 use flinkc_functions::declaration::{Abi, Function, Site};
+use flinkc_plan::catalog::UserFunction;
 pub use flinkc_plan::expr::{Comparison, Failure};
 pub use verify::verify;
 
@@ -170,6 +171,8 @@ pub enum Statement {
 pub struct CallSite {
     /// The function.
     pub function: &'static Function,
+    /// The user's function that it passes the call on to, if it is one of [`flinkc_functions::user`].
+    pub user: Option<Arc<UserFunction>>,
     /// The SQL types of the arguments.
     pub arguments: Vec<DataType>,
     /// The SQL type of the result.

@@ -1,8 +1,11 @@
 //! Calls of declared functions: skips the call on NULL, and fits SQL values to the function's own types.
 
+use std::sync::Arc;
+
 use flinkc_core::{DataType, Kind};
 use flinkc_functions::declaration::Function;
 use flinkc_plan::Expr as Sql;
+use flinkc_plan::catalog::UserFunction;
 
 use super::builder::Builder;
 use crate::ir::{Binary, CallSite, Expr, Operand, Repr, Statement};
@@ -37,7 +40,7 @@ impl Builder<'_> {
                 .map(|_| builder.variable(&format!("{name} is null"), Repr::Bool, false));
             let value = abi.result.map(|raw| builder.variable(&name, raw.repr, false));
             let sql = if abi.can_fail { sql.display(&builder.columns).to_string() } else { String::new() };
-            builder.sites.push(CallSite { function, arguments: types, result: result.clone(), sql });
+            builder.sites.push(CallSite { function, user: None, arguments: types, result: result.clone(), sql });
             builder.push(Statement::Call { site: builder.sites.len() - 1, arguments: fitted, value, null });
             let null = null.map_or(Expr::boolean(false), Expr::from);
             match value {
@@ -49,6 +52,20 @@ impl Builder<'_> {
                 Some(value) => Operand { value: resize(value.into(), &result.kind, result.repr()), null },
             }
         })
+    }
+
+    /// Calls a user's function through `via`, a declaration of [`flinkc_functions::user`].
+    pub fn call_user(
+        &mut self,
+        via: &'static Function,
+        function: &Arc<UserFunction>,
+        arguments: Vec<Typed<'_>>,
+        result: &DataType,
+        sql: &Sql,
+    ) -> Operand {
+        let operand = self.call(via, arguments, result, sql);
+        self.sites.last_mut().expect("no NULL skips such a call").user = Some(function.clone());
+        operand
     }
 }
 

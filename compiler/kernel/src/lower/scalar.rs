@@ -2,7 +2,7 @@
 
 use flinkc_core::row::Slot;
 use flinkc_core::{DataType, Kind};
-use flinkc_functions::{collection, decimal, temporal};
+use flinkc_functions::{collection, decimal, temporal, user};
 use flinkc_plan::{Column, Expr as Sql, Node, Op};
 
 use super::builder::Builder;
@@ -111,6 +111,10 @@ impl Builder<'_> {
             Op::Builtin(function) => {
                 let arguments = arguments.iter().map(|argument| self.lower_typed(argument)).collect();
                 self.call(function, arguments, &sql.ty, sql)
+            }
+            Op::User(function) => {
+                let arguments = arguments.iter().map(|argument| self.lower_typed(argument)).collect();
+                self.call_user(&user::call::DECLARATION, function, arguments, &sql.ty, sql)
             }
         }
     }

@@ -45,6 +45,7 @@ impl Expr {
         let size = arguments.iter().fold(1, |size, argument| argument.size().saturating_add(size));
         let volatile = match &op {
             Op::Builtin(function) => function.volatile,
+            Op::User(function) => !function.is_deterministic,
             op => *op == Op::ProcessingTime,
         };
         let volatile = volatile || arguments.iter().any(Self::is_volatile);

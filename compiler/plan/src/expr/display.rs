@@ -105,6 +105,7 @@ impl<'a> Sql<'a> {
                 let part = move |index| format!("{} {}", word(index), self.argument(index));
                 write!(f, "CASE {} END", self.list(0, " ".into(), part))
             }
+            Op::User(function) => write!(f, "{}({})", function.name, self.arguments(0)),
             Op::Coalesce => write!(f, "COALESCE({})", self.arguments(0)),
             Op::RequireNotNull(_) => write!(f, "REQUIRE_NOT_NULL({})", self.arguments(0)),
             Op::ProcessingTime => f.write_str("PROCTIME()"),

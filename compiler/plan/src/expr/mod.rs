@@ -9,6 +9,8 @@ use std::sync::Arc;
 use flinkc_core::{DataType, Value};
 use flinkc_functions::declaration::Function;
 
+use crate::catalog::UserFunction;
+
 /// An expression over the columns of one row. It is cheap to clone.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Expr {
@@ -79,6 +81,8 @@ pub enum Op {
     Outer(usize, usize),
     /// A declared function.
     Builtin(&'static Function),
+    /// A scalar or table function that the user wrote.
+    User(Arc<UserFunction>),
 }
 
 /// The text of an error that a kernel raises.
@@ -174,7 +178,7 @@ impl Expr {
                 !self.ty.kind.is_float() && arguments[1].as_value().is_none_or(|divisor| divisor.integer() == 0)
             }
             Op::Cast => !self.ty.kind.is_text() && arguments[0].ty.kind.contains(&flinkc_core::Kind::is_text),
-            Op::RequireNotNull(_) => true,
+            Op::RequireNotNull(_) | Op::User(_) => true,
             Op::Builtin(function) => function.abi.can_fail,
             _ => false,
         };

@@ -66,6 +66,7 @@ impl Entry<'_> {
     pub fn clear(&mut self, at: usize, collection: Collection) {
         let Some(root) = self.root(at) else { return };
         match collection {
+            Collection::Object => self.heap.objects.free(root),
             Collection::Value => self.heap.free(root),
             Collection::List | Collection::Multiset | Collection::TalliedMultiset => self.clear_list(at, collection),
             Collection::OrderedMap => self.heap.free_tree(root),

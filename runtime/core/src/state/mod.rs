@@ -17,6 +17,7 @@ mod arena;
 mod entry;
 mod list;
 mod node;
+mod object;
 mod ordered;
 #[cfg(test)]
 mod tests;
@@ -29,6 +30,7 @@ use hashbrown::HashTable;
 use self::arena::{Arena, Handle};
 pub use self::entry::Entry;
 use self::node::Heap;
+pub use self::object::Object;
 pub use self::ordered::Ordered;
 use crate::row::{self, Scalar};
 
@@ -46,6 +48,8 @@ pub fn key_group(key: &[u8]) -> usize {
 pub enum Collection {
     /// One value of any length.
     Value,
+    /// One Rust value: an [`Object`].
+    Object,
     /// Values in order of arrival, which are never removed one by one.
     List,
     /// Distinct values with their counts, in order of arrival.

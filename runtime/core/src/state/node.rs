@@ -5,6 +5,7 @@ use hashbrown::HashTable;
 
 use super::ShortHash;
 use super::arena::{Arena, Handle};
+use super::object::Objects;
 use crate::row::{self, Scalar};
 
 const COUNT: usize = 8;
@@ -38,6 +39,7 @@ pub(super) struct Heap {
     nodes: Arena,
     pub members: HashTable<Member>,
     pub hasher: RandomState,
+    pub objects: Objects,
 }
 
 impl Heap {

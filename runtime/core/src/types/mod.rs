@@ -2,7 +2,9 @@
 
 pub mod calendar;
 mod decimal;
+mod decimal_ops;
 mod display;
+mod from_str;
 mod stack_text;
 mod temporal;
 mod zone;

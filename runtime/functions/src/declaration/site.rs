@@ -6,6 +6,8 @@ use std::cell::{RefCell, RefMut};
 use flinkc_core::types::Decimal;
 use flinkc_core::{DataType, Kind, Result, Value};
 
+use crate::user::Implementation;
+
 /// An argument that is worth parsing ahead of its use, such as a regular expression or a date pattern.
 pub trait Prepare: Sized + Send + 'static {
     /// Parses the argument. If it is a literal, an error here is a compile error.
@@ -22,6 +24,7 @@ pub struct Site {
     arguments: Vec<DataType>,
     result: DataType,
     prepared: Vec<RefCell<Option<Prepared>>>,
+    implementation: Option<Implementation>,
 }
 
 struct Prepared {
@@ -32,7 +35,24 @@ struct Prepared {
 impl Site {
     /// The site of a call with these types.
     pub fn new(arguments: Vec<DataType>, result: DataType) -> Self {
-        Self { prepared: arguments.iter().map(|_| RefCell::new(None)).collect(), arguments, result }
+        Self {
+            prepared: arguments.iter().map(|_| RefCell::new(None)).collect(),
+            arguments,
+            result,
+            implementation: None,
+        }
+    }
+
+    /// The same site, for a call of a user's function.
+    #[must_use]
+    pub fn linked(self, implementation: Option<Implementation>) -> Self {
+        Self { implementation, ..self }
+    }
+
+    /// The user's function that is called here.
+    #[inline]
+    pub fn implementation(&self) -> Option<&Implementation> {
+        self.implementation.as_ref()
     }
 
     /// The type of each argument.
@@ -86,8 +106,15 @@ pub struct Rest<'a, 'b> {
     values: &'b [Option<&'a [u8]>],
 }
 
-impl<'a> Rest<'a, '_> {
+impl<'a, 'b> Rest<'a, 'b> {
+    /// The arguments in their encoded form.
+    #[inline]
+    pub fn encoded(self) -> &'b [Option<&'a [u8]>] {
+        self.values
+    }
+
     /// Each argument, in order.
+    #[inline]
     pub fn iter(self) -> impl ExactSizeIterator<Item = Option<Value<'a>>> + DoubleEndedIterator + Clone {
         self.types.iter().zip(self.values).map(|(ty, bytes)| bytes.map(|bytes| Value::new(ty, bytes)))
     }

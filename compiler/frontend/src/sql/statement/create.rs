@@ -11,6 +11,7 @@ impl Reader<'_, '_> {
     /// What follows `CREATE`, or `REPLACE` if `must_replace`.
     pub(super) fn create(&mut self, must_replace: bool) -> Result<StatementKind> {
         let or_replace = self.eat("OR REPLACE");
+        let is_aggregate = (0..3).any(|ahead| self.is_at_aggregate_function(ahead));
         let (temporary, noun) = self.lifetime_and_noun()?;
         let if_taken = match self.eat("IF NOT EXISTS") {
             true => IfTaken::Keep,
@@ -29,7 +30,7 @@ impl Reader<'_, '_> {
             Noun::Database => self.comment_and_properties().map(|_| Definition::Database)?,
             Noun::Table => self.table_definition()?,
             Noun::View => Definition::View(self.view()?),
-            Noun::Function => Definition::Function(self.user_function(&name)?),
+            Noun::Function => Definition::Function(self.user_function(&name, is_aggregate)?),
         };
         Ok(StatementKind::Create(Create { name, temporary, if_taken }, Box::new(definition)))
     }
@@ -57,7 +58,7 @@ impl Reader<'_, '_> {
 
     fn lifetime_and_noun(&mut self) -> Result<(bool, Noun)> {
         let temporary = self.eat("TEMPORARY");
-        if self.eat("SYSTEM FUNCTION") {
+        if self.eat_any(&["SYSTEM FUNCTION", "AGGREGATE FUNCTION", "SYSTEM AGGREGATE FUNCTION"]).is_some() {
             return Ok((temporary, Noun::Function));
         }
         Ok((temporary, self.choice(if temporary { &NOUNS[..3] } else { &NOUNS })?))

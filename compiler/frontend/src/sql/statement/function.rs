@@ -1,8 +1,8 @@
 //! The grammar of `CREATE FUNCTION`.
 
-use flinkc_core::DataType;
 use flinkc_core::error::quoted;
-use flinkc_plan::catalog::UserFunction;
+use flinkc_core::{DataType, Field, Kind};
+use flinkc_plan::catalog::{FunctionKind, UserFunction};
 use flinkc_plan::{Diagnostic, Result};
 use sqlparser::tokenizer::Token;
 
@@ -15,8 +15,14 @@ const RUST_KEYWORDS: &str = "_ Self abstract as async await become box break con
     trait true try type typeof unsafe unsized use virtual where while yield";
 
 impl Reader<'_, '_> {
+    /// Whether `AGGREGATE FUNCTION` starts so many tokens ahead.
+    pub(super) fn is_at_aggregate_function(&self, ahead: usize) -> bool {
+        let is_word = |ahead, word: &str| self.peek(ahead).to_string().eq_ignore_ascii_case(word);
+        is_word(ahead, "AGGREGATE") && is_word(ahead + 1, "FUNCTION")
+    }
+
     /// What follows the name in `CREATE FUNCTION`.
-    pub(super) fn user_function(&mut self, name: &Path) -> Result<UserFunction> {
+    pub(super) fn user_function(&mut self, name: &Path, is_aggregate: bool) -> Result<UserFunction> {
         let (span, name) = (name.span(), name.last().text.clone());
         let our_form = format!(
             "write it in Rust, and declare it like CREATE FUNCTION {name}(STRING, INT) RETURNS STRING AS 'module::{name}'"
@@ -26,10 +32,16 @@ impl Reader<'_, '_> {
         }
         let parameters = self.parenthesized(Self::parameter_type)?;
         self.expect("RETURNS")?;
-        if self.is_at_keywords("TABLE") {
-            return Err(Diagnostic::unsupported(self.here(), "a user-defined table function"));
-        }
-        let result = self.data_type()?;
+        let (kind, result) = match (is_aggregate, self.is_at_keywords("TABLE")) {
+            (false, false) => (FunctionKind::Scalar, self.data_type()?),
+            (false, true) => (FunctionKind::Table, self.table_result()?),
+            (true, false) => (FunctionKind::Aggregate, self.data_type()?),
+            (true, true) => {
+                return Err(Diagnostic::new(self.here(), "an aggregate returns a value, not a table")
+                    .help("return an ARRAY of rows, and UNNEST it"));
+            }
+        };
+        let is_deterministic = self.eat_any(&["DETERMINISTIC", "NOT DETERMINISTIC"]) != Some("NOT DETERMINISTIC");
         self.expect("AS")?;
         let (path, path_span) = self.string()?;
         if self.eat("LANGUAGE") && !self.eat("RUST") || self.is_at_keywords("USING") {
@@ -39,7 +51,24 @@ impl Reader<'_, '_> {
             let message = format!("{} is not the path of a Rust function", quoted(&path));
             return Err(Diagnostic::new(path_span, message).help(our_form));
         }
-        Ok(UserFunction { name, path, parameters, result, span })
+        Ok(UserFunction { name, path, kind, parameters, result, is_deterministic, span })
+    }
+
+    /// `TABLE(name TYPE, ...)`, as an array of rows.
+    fn table_result(&mut self) -> Result<DataType> {
+        let start = self.advance();
+        let mut names = std::collections::HashSet::new();
+        let columns = self.parenthesized(|reader| {
+            let name = reader.name()?;
+            if !names.insert(name.text.clone()) {
+                return Err(Diagnostic::new(name.span, format!("this table has two columns named `{}`", name.text)));
+            }
+            Ok(Field::new(name.text, reader.data_type()?))
+        })?;
+        if columns.is_empty() {
+            return Err(Diagnostic::new(self.since(start), "this table has no columns"));
+        }
+        Ok(Kind::array(Kind::row(columns).not_null()).nullable())
     }
 
     /// A type, perhaps after a name, which only serves the reader of the script.

@@ -95,6 +95,9 @@ impl<'b, 'a> Binder<'b, 'a> {
     }
 
     fn call(&mut self, call: &Call, span: Span) -> Result<Expr> {
+        if let Some(expr) = self.user_call(call, span)? {
+            return Ok(expr);
+        }
         let name = call.name.text.as_str();
         if call.over.is_some() {
             return Err(Diagnostic::unsupported(span, "a function with OVER"));
@@ -108,7 +111,8 @@ impl<'b, 'a> Binder<'b, 'a> {
         let form = forms().find(|(known, _)| *known == name).map(|(_, form)| form);
         if form.is_none() {
             let others = forms().map(|(name, _)| name).chain(aggregate_call::names());
-            function::check_name(&call.name, others)?;
+            let declared = self.validator.catalog.function_names();
+            function::check_name(&call.name, others.map(|name| name as &str).chain(declared))?;
         }
         if let Some(part) = call.aggregate_part() {
             return Err(Diagnostic::new(span, format!("{name} is not an aggregate, so it takes no {part}")));

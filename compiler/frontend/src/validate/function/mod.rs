@@ -2,6 +2,7 @@
 
 mod overload;
 mod signature;
+mod user;
 
 use flinkc_functions::declaration::{Argument, Function, name_of};
 use flinkc_plan::{Diagnostic, Expr, Op, Result, Span};
@@ -17,7 +18,7 @@ const MISSING: &str = "ARRAY_AGG BITMAP_ COLLECT CUME_DIST CURRENT_WATERMARK DEN
     RANK ROW_NUMBER SESSION SESSION_ SOURCE_WATERMARK STDDEV STDDEV_ SUM0 TRY_PARSE_JSON TUMBLE TUMBLE_ VARIANCE VAR_";
 
 /// Refuses a name that no declaration has. `others` are further names that it may be a misspelling of.
-pub fn check_name(name: &Name, others: impl Iterator<Item = &'static str>) -> Result<()> {
+pub fn check_name<'n>(name: &Name, others: impl Iterator<Item = &'n str>) -> Result<()> {
     let text = name.text.as_str();
     if flinkc_functions::overloads(text).next().is_some() {
         return Ok(());

@@ -1,0 +1,187 @@
+//! A running job that the host feeds and drains. Typed and dynamic queries are both thin layers over it.
+
+use flinkc_connectors::Instance;
+use flinkc_core::connector::Progress;
+use flinkc_core::job::{IDLE_PAUSE, Job, NodeId};
+use flinkc_core::row::{self, Layout, Slot};
+use flinkc_core::types::quote_identifier;
+use flinkc_core::{Batch, Field, RowType};
+
+use crate::convert::{RowBuilder, located};
+use crate::{Changes, Error, Record, Result, RowKind};
+
+/// How the rows of a table without a connector enter a job.
+pub struct Feed<'a> {
+    /// The table's name.
+    pub name: &'a str,
+    /// The columns that the job uses.
+    pub fields: Vec<Field>,
+    /// Each place where the job reads the table: its position among the job's inputs, and the `fields` that it takes.
+    pub scans: Vec<(usize, Vec<usize>)>,
+}
+
+/// A running job.
+pub struct Engine {
+    job: Job,
+    inputs: Vec<Input>,
+    /// The rows of one call. All are encoded before any is pushed, so that a refused row changes nothing.
+    staged: Vec<Batch>,
+    narrowed: Batch,
+    result: RowType,
+    /// Whether the host has been given the changes that the job holds for it.
+    is_delivered: bool,
+    is_finished: bool,
+}
+
+struct Input {
+    name: String,
+    ty: RowType,
+    scans: Vec<(NodeId, Option<Narrowing>)>,
+}
+
+/// Picks the fields of a scan that takes fewer than another scan of the same table.
+struct Narrowing {
+    from: Vec<Slot>,
+    to: Layout,
+}
+
+impl Engine {
+    /// Takes over a job. If its only sources are `VALUES`, they are read now, so that the host need not poll.
+    pub fn new(instance: Instance, feeds: Vec<Feed<'_>>, reads_connectors: bool) -> Result<Self> {
+        let Instance { mut job, inputs, result, .. } = instance;
+        let fields = result.map_or_else(Vec::new, |(node, table)| {
+            job.add_host_output(node);
+            table.fields
+        });
+        while !reads_connectors && job.step()? == Progress::More {}
+        Ok(Self {
+            job,
+            inputs: feeds.into_iter().map(|feed| Input::new(feed, &inputs)).collect(),
+            staged: vec![Batch::default()],
+            narrowed: Batch::default(),
+            result: RowType::new(fields),
+            is_delivered: false,
+            is_finished: false,
+        })
+    }
+
+    /// Sends changes of the table at position `table` through the job. `write` sets the used fields of a row.
+    #[inline]
+    pub(crate) fn push<T, R: Record>(
+        &mut self,
+        table: usize,
+        changes: impl IntoIterator<Item = (RowKind, T)>,
+        write: impl Fn(T, &mut RowBuilder<'_>) -> Result<()>,
+    ) -> Result<Changes<'_, R>> {
+        let (Input { name, ty, .. }, mut last) = (&self.inputs[table], 0);
+        self.staged[0].clear();
+        for (kind, row) in changes {
+            if self.staged[last].is_full() {
+                last += 1;
+                self.staged.resize_with(self.staged.len().max(last + 1), Batch::default);
+                self.staged[last].clear();
+            }
+            let batch = &mut self.staged[last];
+            write(row, &mut RowBuilder::new(batch.begin(ty.layout().fixed_size()), ty.fields()))
+                .and_then(|()| batch.commit(kind))
+                .map_err(|error| located(format_args!("a row of {}", quote_identifier(name)), &error))?;
+        }
+        self.push_staged(table, last + 1)?;
+        Ok(self.changes())
+    }
+
+    fn push_staged(&mut self, table: usize, batches: usize) -> Result<()> {
+        if self.is_finished {
+            return Err(Error::new("the query has finished, and takes no more rows").with_help("start a new one"));
+        }
+        self.forget_delivered();
+        for batch in &self.staged[..batches] {
+            for (node, narrowing) in &self.inputs[table].scans {
+                let batch = narrowing.as_ref().map_or(Ok(batch), |fields| fields.apply(batch, &mut self.narrowed))?;
+                self.job.push(*node, batch)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads what one connector has ready. Gives `None` once all have ended, and nothing is left to deliver.
+    pub(crate) fn poll<R: Record>(&mut self) -> Result<Option<Changes<'_, R>>> {
+        self.forget_delivered();
+        let has_ended = self.is_finished || self.job.step()? == Progress::End;
+        Ok((!has_ended || !self.job.host_output().is_empty()).then(|| self.changes()))
+    }
+
+    /// Finishes, and gives all changes at once.
+    pub(crate) fn finish<R: Record>(&mut self) -> Result<Changes<'_, R>> {
+        self.forget_delivered();
+        while self.advance()? {}
+        Ok(self.changes())
+    }
+
+    /// Finishes, and gives the changes as they come, also those that precede an error.
+    pub(crate) fn run<R: Record>(&mut self, mut receive: impl FnMut(Changes<'_, R>) -> Result<()>) -> Result<()> {
+        loop {
+            self.forget_delivered();
+            let goes_on = self.advance();
+            if !self.job.host_output().is_empty() {
+                receive(self.changes())?;
+            }
+            if !goes_on? {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Takes one step toward the end of the job, and tells whether more are needed.
+    fn advance(&mut self) -> Result<bool> {
+        if self.is_finished {
+            return Ok(false);
+        }
+        match self.job.step()? {
+            Progress::More => {}
+            Progress::Idle => std::thread::sleep(IDLE_PAUSE),
+            Progress::End => {
+                self.job.finish()?;
+                self.is_finished = true;
+            }
+        }
+        Ok(!self.is_finished)
+    }
+
+    #[inline]
+    fn forget_delivered(&mut self) {
+        if std::mem::take(&mut self.is_delivered) {
+            self.job.host_output().clear();
+        }
+    }
+
+    #[inline]
+    fn changes<R: Record>(&mut self) -> Changes<'_, R> {
+        self.is_delivered = true;
+        Changes::new(self.job.host_output(), &self.result)
+    }
+}
+
+impl Input {
+    fn new(Feed { name, fields, scans }: Feed<'_>, nodes: &[NodeId]) -> Self {
+        let ty = RowType::new(fields);
+        let scan = |(input, fields): (usize, Vec<usize>)| {
+            let from: Vec<Slot> = fields.iter().map(|&field| ty.layout().slot(field)).collect();
+            let to = Layout::new(from.iter().map(|slot| slot.repr));
+            (nodes[input], (from != ty.layout().slots()).then_some(Narrowing { from, to }))
+        };
+        Self { name: name.into(), scans: scans.into_iter().map(scan).collect(), ty }
+    }
+}
+
+impl Narrowing {
+    fn apply<'a>(&self, input: &Batch, output: &'a mut Batch) -> Result<&'a Batch> {
+        output.clear();
+        for (kind, wide) in input.iter() {
+            let mut narrow = output.begin(self.to.fixed_size());
+            self.from.iter().zip(self.to.slots()).for_each(|(&from, &to)| narrow.set_field(to, row::field(wide, from)));
+            output.commit(kind)?;
+        }
+        Ok(output)
+    }
+}

@@ -1,0 +1,88 @@
+//! A compiled job that has not started.
+
+use std::fmt;
+
+use flinkc_core::{DataType, Environment};
+use flinkc_driver::{CompiledJob, HostTable};
+use flinkc_plan::Span;
+use flinkc_plan::limits::with_deep_stack;
+
+use super::Query;
+use super::registry::Linked;
+use crate::Result;
+use crate::engine::{Engine, Feed};
+
+/// A compiled query, `INSERT` or statement set. It can be started any number of times.
+pub struct Job {
+    compiled: CompiledJob,
+    functions: Linked,
+    notes: Vec<String>,
+}
+
+/// A column of a table or a result.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Column {
+    /// Its name.
+    pub name: String,
+    /// Its type as SQL writes it, without `NOT NULL`.
+    pub sql_type: String,
+    /// Whether it can be NULL.
+    pub nullable: bool,
+}
+
+impl Column {
+    fn new(name: &str, ty: &DataType) -> Self {
+        Self { name: name.into(), sql_type: ty.kind.to_string(), nullable: ty.nullable }
+    }
+}
+
+impl Job {
+    pub(super) fn new(compiled: CompiledJob, functions: Linked, notes: Vec<String>) -> Self {
+        Self { compiled, functions, notes }
+    }
+
+    pub(super) fn span(&self) -> Span {
+        self.compiled.span
+    }
+
+    /// The columns of its result. An `INSERT` has none.
+    pub fn columns(&self) -> Vec<Column> {
+        let fields = self.compiled.description.result().into_iter().flat_map(|result| &result.fields);
+        fields.map(|field| Column::new(&field.name, &field.ty)).collect()
+    }
+
+    /// The name of each table that the program feeds, with the columns that a row of it gives values for.
+    pub fn tables(&self) -> impl Iterator<Item = (&str, Vec<Column>)> {
+        self.compiled.host_tables.iter().map(|HostTable { source, .. }| {
+            let columns = source.table.columns.iter().map(|column| Column::new(&column.name, &column.ty));
+            (source.table.name.as_str(), columns.collect())
+        })
+    }
+
+    /// The compiler's remarks on the script, such as that an option has no effect.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// Generates machine code, opens the connectors, and starts over empty tables.
+    pub fn start(&self) -> Result<Query> {
+        let CompiledJob { description, host_tables, .. } = &self.compiled;
+        let environment = Environment::new(description.zone.as_deref())?;
+        let link = |function: &_| self.functions.get(function).cloned();
+        let instance = with_deep_stack(|| flinkc_jit::start_linked(description, environment, &link))?;
+        let feeds = host_tables.iter().map(|table| Feed {
+            name: &table.source.table.name,
+            fields: table.used_fields(),
+            scans: table.scans.clone(),
+        });
+        let engine = Engine::new(instance, feeds.collect(), self.compiled.reads_connectors())?;
+        Ok(Query { engine, tables: host_tables.clone() })
+    }
+}
+
+impl fmt::Debug for Job {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Job").field("columns", &self.columns()).finish_non_exhaustive()
+    }
+}

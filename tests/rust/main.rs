@@ -1,0 +1,15 @@
+//! The `flinkc` crate as a program uses it: the macro, the JIT, build scripts and user functions.
+
+#![forbid(unsafe_code)]
+
+mod embedded;
+mod functions;
+mod jit;
+mod types;
+
+use flinkc::{Changes, Record};
+
+/// Each change as its kind, and what `show` makes of its row.
+fn shown<'a, R: Record>(changes: Changes<'a, R>, show: impl Fn(R::Ref<'a>) -> String) -> Vec<String> {
+    changes.map(|change| format!("{} {}", change.kind, show(change.row))).collect()
+}
