@@ -7,7 +7,7 @@ use flinkc_functions::user::{Accumulating, Encoded};
 
 use super::{Signature, guarded};
 use crate::convert::Returned;
-use crate::{FromSql, Result, SqlType, ToSql};
+use crate::{Error, FromSql, Result, SqlType, ToSql};
 
 /// The accumulator of an aggregate function. Each group has its own, which starts as the default.
 ///
@@ -98,6 +98,14 @@ impl<A: Aggregate> Accumulating for Aggregating<A> {
     #[inline]
     fn retract(&self, _: &Context, site: &Site, entry: &mut Entry<'_>, at: i32, row: &[Encoded<'_>]) -> Result<()> {
         Self::update(self.retract.expect("linking checks that the function can retract"), site, entry, at, row)
+    }
+
+    fn merge(&self, _: &Context, _: &Site, entry: &mut Entry<'_>, at: i32, saved: &[u8]) -> Result<()> {
+        guarded(|| {
+            let other = A::load(saved).ok_or_else(|| Error::new("an accumulator cannot load what it saved"))?;
+            accumulator::<A>(entry, at).merge(other);
+            Ok(())
+        })
     }
 
     #[inline]

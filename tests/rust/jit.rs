@@ -1,6 +1,6 @@
 //! SQL that is known only at run time.
 
-use flinkc::jit::{Compiler, Query, Value};
+use flinkc::jit::{Compiler, Query, RowRef, Value};
 use flinkc::{Date, Decimal, Materialized};
 
 use crate::shown;
@@ -27,7 +27,7 @@ fn a_job_describes_its_tables_and_its_result() {
 #[test]
 fn a_query_takes_and_gives_values() {
     let order = |name: &str, amount: i32| [name.into(), amount.into()];
-    let show = |row| format!("{}", Value::Row(Vec::from(row)));
+    let show = |row: RowRef<'_>| Value::Row(row.into()).to_string();
     let mut query = start(TOTALS);
     assert_eq!(shown(query.insert("orders", order("a", 1)).unwrap(), show), ["+I (a, 2)"]);
     assert_eq!(shown(query.update("orders", order("a", 1), order("b", 2)).unwrap(), show), ["-D (a, 2)", "+I (b, 4)"]);

@@ -22,23 +22,16 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
 /// The items of a module for a host program: the jobs, with the types that it feeds them and gets back.
-///
-/// The paths of user functions start at the parent of that module.
 pub fn module(program: &Program) -> TokenStream {
-    let (typed, jobs) = (typed::items(&program.jobs), untyped(program));
-    let functions = user::module(program, &quote!(super::super));
-    quote!(#typed #jobs #functions)
+    let (typed, jobs) = (typed::items(&program.jobs), jobs(program));
+    quote!(#typed #jobs)
 }
 
 /// A module for each job, and `JOBS`, the functions that start them.
 ///
-/// The paths of user functions start at the module that holds these items.
+/// The paths of user functions start at the parent of the module that holds these items.
 pub fn jobs(program: &Program) -> TokenStream {
-    let (jobs, functions) = (untyped(program), user::module(program, &quote!(super)));
-    quote!(#jobs #functions)
-}
-
-fn untyped(program: &Program) -> TokenStream {
+    let user_functions = user::module(program);
     let names: Vec<_> = (1..=program.jobs.len()).map(|number| format_ident!("job_{number}")).collect();
     let bodies = program.jobs.iter().map(|job| job::module(&job.description));
     quote! {
@@ -50,6 +43,8 @@ fn untyped(program: &Program) -> TokenStream {
             #[allow(unused, clippy::all, clippy::pedantic, clippy::nursery)]
             mod #names { #bodies }
         )*
+
+        #user_functions
     }
 }
 

@@ -12,18 +12,18 @@ use quote::{format_ident, quote};
 use crate::names::{Names, comment};
 use crate::typed::{Tuples, natural};
 
-/// The module `user_functions`, if any job calls one. `scope` leads from it to where the declared paths start.
-pub fn module(program: &Program, scope: &TokenStream) -> Option<TokenStream> {
+/// The module `user_functions`, if any job calls one. It sees what its grandparent does.
+pub fn module(program: &Program) -> Option<TokenStream> {
     let mut functions = BTreeMap::new();
     for (function, retracts) in program.jobs.iter().flat_map(|job| job.description.user_functions()) {
         functions.entry(function.span.start).or_insert((function, false)).1 |= retracts;
     }
-    let bindings = functions.values().map(|&(function, retracts)| binding(function, retracts, scope));
+    let bindings = functions.values().map(|&(function, retracts)| binding(function, retracts));
     (!functions.is_empty()).then(|| {
         quote! {
             #[allow(unused_imports, clippy::all, clippy::pedantic, clippy::nursery)]
             mod user_functions {
-                use #scope::*;
+                use super::super::*;
 
                 #(#bindings)*
             }
@@ -36,8 +36,8 @@ pub fn name(function: &UserFunction) -> Ident {
     format_ident!("{}_at_{}", Names::new(&[]).snake_case(&function.name), function.span.start)
 }
 
-fn binding(function: &UserFunction, retracts: bool, scope: &TokenStream) -> TokenStream {
-    let (name, path, host) = (name(function), path(&function.path, scope), quote!(::flinkc::__private::host));
+fn binding(function: &UserFunction, retracts: bool) -> TokenStream {
+    let (name, path, host) = (name(function), path(&function.path), quote!(::flinkc::__private::host));
     let (interface, value) = match function.kind {
         FunctionKind::Scalar => (quote!(Callable), quote!(#host::Scalar::new(#path))),
         FunctionKind::Table => (quote!(Callable), quote!(#host::Tabular::new(#path))),
@@ -70,10 +70,10 @@ fn binding(function: &UserFunction, retracts: bool, scope: &TokenStream) -> Toke
 }
 
 /// The parser has checked that the path is only identifiers and `::`.
-fn path(text: &str, scope: &TokenStream) -> TokenStream {
+fn path(text: &str) -> TokenStream {
     let tokens = |text: &str| text.parse::<TokenStream>().expect("a path is Rust");
     match text.strip_prefix("self::").or(text.starts_with("super::").then_some(text)).map(tokens) {
-        Some(relative) => quote!(#scope::#relative),
+        Some(relative) => quote!(super::super::#relative),
         None => tokens(text),
     }
 }

@@ -29,6 +29,9 @@ pub trait Accumulating: Send + Sync {
     /// Takes a row back.
     fn retract(&self, cx: &Context, site: &Site, entry: &mut Entry<'_>, at: i32, row: &[Encoded<'_>]) -> Result<()>;
 
+    /// Counts in the rows of another accumulator, given as the bytes that it saved.
+    fn merge(&self, cx: &Context, site: &Site, entry: &mut Entry<'_>, at: i32, saved: &[u8]) -> Result<()>;
+
     /// Computes the result.
     fn result<'a>(&self, cx: &'a Context, site: &Site, entry: &mut Entry<'_>, at: i32) -> Result<Encoded<'a>>;
 }
@@ -56,6 +59,11 @@ fn accumulate(cx: &Context, site: &Site, entry: &mut Entry<'_>, at: i32, argumen
 #[function]
 fn retract(cx: &Context, site: &Site, entry: &mut Entry<'_>, at: i32, arguments: Rest<'_, '_>) -> Result<()> {
     accumulating(site)?.retract(cx, site, entry, at, arguments.encoded())
+}
+
+#[function]
+fn merge(cx: &Context, site: &Site, entry: &mut Entry<'_>, at: i32, saved: &[u8]) -> Result<()> {
+    accumulating(site)?.merge(cx, site, entry, at, saved)
 }
 
 #[function]

@@ -39,8 +39,7 @@ impl Binder<'_, '_> {
     fn apply_user_function(&mut self, call: &Call, span: Span) -> Result<Expr> {
         let overloads = self.validator.catalog.functions(&call.name.text);
         if let Some(part) = call.aggregate_part() {
-            let message =
-                format!("`{}` is not an aggregate, so it takes no {part}", overloads[0].name);
+            let message = format!("`{}` is not an aggregate, so it takes no {part}", overloads[0].name);
             return Err(Diagnostic::new(span, message));
         }
         let arguments = call.arguments.iter().map(|argument| self.bind(argument)).collect::<Result<_>>()?;
