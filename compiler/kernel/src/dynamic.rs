@@ -4,7 +4,7 @@ use flinkc_connectors::{Filter, Instance, Scan, open_sink, open_source};
 use flinkc_core::connector::Predicate;
 use flinkc_core::job::{Job, NodeId};
 use flinkc_core::kernel::{Accumulator, Combine, Transform};
-use flinkc_core::operator::{self, Operator, Values};
+use flinkc_core::operator::{self, Memory, Operator, Values};
 use flinkc_core::state::Entry;
 use flinkc_core::{Batch, Context, Environment, Result, RowKind};
 
@@ -45,6 +45,7 @@ pub fn instantiate<E: Executable>(
 ) -> Result<Instance> {
     let (mut job, mut nodes, mut result) = (Job::new(environment), Vec::<NodeId>::new(), None);
     let mut host_inputs = Vec::new();
+    let memory = Memory::new(description.memory.clone(), job.environment());
     let kernels = |id: &KernelsId| Dynamic(executable(*id));
     for node in &description.nodes {
         let inputs: Vec<NodeId> = node.inputs.iter().map(|&input| nodes[input]).collect();
@@ -61,7 +62,7 @@ pub fn instantiate<E: Executable>(
                 )?)
             }
             Work::Values(rows) => job.add_source(Box::new(Values::new(rows))),
-            Work::Operator(blueprint) => job.add_operator(&inputs, build(blueprint, kernels)),
+            Work::Operator(blueprint) => job.add_operator(&inputs, build(blueprint, kernels, &memory)),
 
             Work::Sink(sink) => job.add_sink(inputs[0], open_sink(&sink.table, &sink.insert, job.environment())?),
             Work::Result(table) => result.insert((inputs[0], table.clone())).0,
@@ -71,11 +72,20 @@ pub fn instantiate<E: Executable>(
 }
 
 macro_rules! builder {
-    ($($operator:ident($($kernel:ident),*; $($data:ident: $ty:ty),*))*) => {
-        fn build<E: Executable>(blueprint: &Blueprint, kernels: impl Fn(&KernelsId) -> Dynamic<E>) -> Box<dyn Operator> {
+    ($($operator:ident(
+        $($kernel:ident),* $([$list:ident: $interface:ident])?; $($data:ident: $ty:ty),* $(; $memory:ident)?
+    ))*) => {
+        fn build<E: Executable>(
+            blueprint: &Blueprint,
+            kernels: impl Fn(&KernelsId) -> Dynamic<E>,
+            memory: &Memory,
+        ) -> Box<dyn Operator> {
             match blueprint {
-                $(Blueprint::$operator { $($kernel,)* $($data,)* } => {
-                    Box::new(operator::$operator::new($(kernels($kernel),)* $(Clone::clone($data),)*))
+                $(Blueprint::$operator { $($kernel,)* $($list,)? $($data,)* } => {
+                    $(let $list = $list.iter().map(|id| Box::new(kernels(id)) as Box<dyn $interface>).collect();)?
+                    $(let $memory = memory;)?
+                    let operator = operator::$operator::new;
+                    Box::new(operator($(kernels($kernel),)* $($list,)? $(Clone::clone($data),)* $($memory)?))
                 })*
             }
         }

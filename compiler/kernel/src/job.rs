@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use flinkc_connectors::console::ResultTable;
+use flinkc_core::operator::MemoryOptions;
 
 use flinkc_plan::catalog::UserFunction;
 use flinkc_plan::job::Sink;
@@ -16,6 +17,8 @@ use crate::operators::Blueprint;
 pub struct JobDescription {
     /// The time zone's name, or `None` for the machine's.
     pub zone: Option<String>,
+    /// The budget of its batch operators.
+    pub memory: MemoryOptions,
     /// The operators, each after its inputs.
     pub nodes: Vec<Node>,
     /// The kernels of all operators.

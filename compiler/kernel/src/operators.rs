@@ -1,11 +1,13 @@
 //! The runtime's operators, listed once for both back ends.
 
 use flinkc_core::operator::*;
+use flinkc_core::state::StateLayout;
+use flinkc_core::value::Collation;
 
 use crate::job::KernelsId;
 
 /// Passes the list of operators to another macro. An entry is a type in `flinkc_core::operator`, and what its `new`
-/// takes: the kernels, then plain data.
+/// takes: the kernels, perhaps a `[list]` of more, then plain data, then perhaps the job's `memory`.
 #[macro_export]
 macro_rules! with_operators {
     ($consumer:ident) => {
@@ -22,17 +24,35 @@ macro_rules! with_operators {
             Normalize(key; update_before: bool)
             MaterializeUpserts(key;)
             Coalesce(key; hold: Hold, has_key: bool, update_before: bool)
+
+            Sort(order; options: SortOptions; memory)
+            HashAggregate(key, accumulator; layout: StateLayout, is_partial: bool; memory)
+            SortAggregate(key, accumulator; layout: StateLayout, is_global: bool)
+            HashJoin(left_key, right_key, combine; shape: JoinShape, build: Side; memory)
+            MergeJoin(left_key, right_key, combine; shape: JoinShape, collation: Collation; memory)
+            Over(partition, facts [accumulators: Accumulator]; options: OverOptions; memory)
         }
     };
 }
 
 macro_rules! define {
-    ($($operator:ident($($kernel:ident),*; $($data:ident: $ty:ty),*))*) => {
+    ($($operator:ident(
+        $($kernel:ident),* $([$list:ident: $interface:ident])?; $($data:ident: $ty:ty),* $(; $memory:ident)?
+    ))*) => {
         /// One of the runtime's operators, with what its constructor takes.
         #[derive(Debug)]
         #[expect(missing_docs, reason = "named as in the runtime")]
         pub enum Blueprint {
-            $($operator { $($kernel: KernelsId,)* $($data: $ty,)* },)*
+            $($operator { $($kernel: KernelsId,)* $($list: Vec<KernelsId>,)? $($data: $ty,)* },)*
+        }
+
+        impl Blueprint {
+            /// Whether it takes a share of the job's memory.
+            pub fn needs_memory(&self) -> bool {
+                match self {
+                    $(Self::$operator { .. } => !concat!($(stringify!($memory))?).is_empty(),)*
+                }
+            }
         }
     };
 }

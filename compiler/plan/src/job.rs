@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use flinkc_connectors::{Accepts, Insert, Table};
+use flinkc_core::operator::MemoryOptions;
 
 use crate::logical::Source;
 use crate::{Plan, Span};
@@ -60,6 +61,8 @@ pub struct Settings {
     pub zone: Option<String>,
     /// Whether `execution.runtime-mode` is `batch`.
     pub batch: bool,
+    /// The budget of batch operators, and where they spill.
+    pub memory: MemoryOptions,
     /// The options of `table.exec` that shape a changelog.
     pub changelog: ChangelogSettings,
 }

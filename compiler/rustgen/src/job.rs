@@ -9,7 +9,7 @@ use crate::kernel;
 use crate::literal::ToRust;
 use crate::names::{Names, comment};
 
-const RESERVED_VARIABLES: &[&str] = &["job", "table", "filter", "scan", "insert"];
+const RESERVED_VARIABLES: &[&str] = &["job", "memory", "table", "filter", "scan", "insert"];
 
 pub fn module(job: &JobDescription) -> TokenStream {
     let (mut types, mut variables) = (Names::new(&[]), Names::new(RESERVED_VARIABLES));
@@ -19,6 +19,9 @@ pub fn module(job: &JobDescription) -> TokenStream {
     };
     let implementations = writer.kernels.iter().zip(&job.kernels).map(|(name, set)| kernel::implementation(name, set));
     let steps = job.nodes.iter().zip(&writer.nodes).map(|(node, name)| writer.step(node, name));
+    let needs_memory = |node: &Node| matches!(&node.work, Work::Operator(blueprint) if blueprint.needs_memory());
+    let memory = job.nodes.iter().any(needs_memory).then(|| job.memory.to_rust());
+    let memory = memory.map(|options| quote!(let memory = Memory::new(#options, job.environment());));
     let is_host = |node: &Node| matches!(&node.work, Work::Scan { source, .. } if source.is_host);
     let inputs = job.nodes.iter().zip(&writer.nodes).filter(|(node, _)| is_host(node)).map(|(_, name)| name);
     let result = job.nodes.iter().zip(&writer.nodes).find(|(node, _)| matches!(node.work, Work::Result(_)));
@@ -33,6 +36,7 @@ pub fn module(job: &JobDescription) -> TokenStream {
 
         pub fn start() -> Result<Instance> {
             let mut job = Job::new(Environment::new(#zone)?);
+            #memory
             #(#steps)*
             Ok(Instance { job, inputs: vec![#(#inputs),*], result: #result })
         }
@@ -96,6 +100,11 @@ impl Writer {
         quote!(#summary let #name = #value;)
     }
 
+    fn boxed_kernels(&self, ids: &[KernelsId]) -> TokenStream {
+        let kernels = ids.iter().map(|id| self.kernels(id));
+        quote!(vec![#(Box::new(#kernels)),*])
+    }
+
     fn kernels(&self, id: &KernelsId) -> TokenStream {
         let name = &self.kernels[id.0];
         quote!(kernels::#name::new())
@@ -103,12 +112,20 @@ impl Writer {
 }
 
 macro_rules! constructors {
-    ($($operator:ident($($kernel:ident),*; $($data:ident: $ty:ty),*))*) => {
+    ($($operator:ident(
+        $($kernel:ident),* $([$list:ident: $interface:ident])?; $($data:ident: $ty:ty),* $(; $memory:ident)?
+    ))*) => {
         impl Writer {
             fn operator(&self, blueprint: &Blueprint) -> TokenStream {
                 let (operator, arguments): (_, Vec<TokenStream>) = match blueprint {
-                    $(Blueprint::$operator { $($kernel,)* $($data,)* } => {
-                        (quote!($operator), vec![$(self.kernels($kernel),)* $($data.to_rust(),)*])
+                    $(Blueprint::$operator { $($kernel,)* $($list,)? $($data,)* } => {
+                        let arguments = vec![
+                            $(self.kernels($kernel),)*
+                            $(self.boxed_kernels($list),)?
+                            $($data.to_rust(),)*
+                            $(quote!(&$memory),)?
+                        ];
+                        (quote!($operator), arguments)
                     })*
                 };
                 quote!(#operator::new(#(#arguments),*))

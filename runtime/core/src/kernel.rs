@@ -33,6 +33,25 @@ pub trait Combine: Send {
     fn combine(&self, cx: &Context, kind: RowKind, left: &[u8], right: &[u8], output: &mut Batch) -> Result<()>;
 }
 
+impl Transform for Box<dyn Transform> {
+    #[inline]
+    fn apply(&self, cx: &Context, input: &Batch, output: &mut Batch) -> Result<()> {
+        (**self).apply(cx, input, output)
+    }
+}
+
+impl Combine for Box<dyn Combine> {
+    #[inline]
+    fn matches(&self, cx: &Context, left: &[u8], right: &[u8]) -> Result<bool> {
+        (**self).matches(cx, left, right)
+    }
+
+    #[inline]
+    fn combine(&self, cx: &Context, kind: RowKind, left: &[u8], right: &[u8], output: &mut Batch) -> Result<()> {
+        (**self).combine(cx, kind, left, right, output)
+    }
+}
+
 /// A function's result as kernels hold it: a value that is zero or empty for NULL, and whether it is NULL.
 #[inline(always)]
 pub fn value_and_null<T: Default>(result: Option<T>) -> (T, bool) {

@@ -9,6 +9,7 @@ pub mod job;
 pub mod kernel;
 pub mod operator;
 pub mod row;
+mod spill;
 pub mod state;
 pub mod types;
 pub mod value;

@@ -2,6 +2,7 @@
 
 use flinkc_connectors::quantity;
 use flinkc_core::error::{nearest, quoted};
+use flinkc_core::operator::MemoryOptions;
 use flinkc_core::types::Zone;
 use flinkc_plan::job::{ChangelogSettings, Settings};
 use flinkc_plan::{Diagnostic, Result};
@@ -76,6 +77,17 @@ impl Config {
                 None
             }
             _ if set_changelog(&mut self.settings.changelog, &option)? => None,
+            "taskmanager.memory.managed.size" => {
+                let size = quantity::size(&option.value).ok_or_else(|| invalid(&option, "a size such as '512 mb'"))?;
+                // Streaming jobs for Flink set 0 to give its memory to the heap.
+                self.settings.memory.budget = if size == 0 { MemoryOptions::default().budget } else { size };
+                None
+            }
+            "io.tmp.dirs" => {
+                let folders = option.value.split([',', '|', if cfg!(windows) { ';' } else { ':' }]).map(str::trim);
+                self.settings.memory.folders = folders.filter(|folder| !folder.is_empty()).map(Into::into).collect();
+                None
+            }
             "parallelism.default" | "table.exec.resource.default-parallelism" => parallelism(&option)?,
             _ => without_effect(&option)?,
         };

@@ -1,11 +1,13 @@
 //! From physical operators to the runtime's operators and their kernels.
 
 mod accumulator;
+mod batch;
 mod builder;
 mod call;
 mod join;
 mod logic;
 mod number;
+mod over;
 mod scalar;
 mod streaming;
 
@@ -28,7 +30,12 @@ use crate::operators::Blueprint;
 
 /// Lowers a plan, and verifies each of its kernels.
 pub fn lower(plan: &PhysicalPlan, settings: &Settings) -> JobDescription {
-    let job = JobDescription { zone: settings.zone.clone(), nodes: Vec::new(), kernels: Vec::new() };
+    let job = JobDescription {
+        zone: settings.zone.clone(),
+        memory: settings.memory.clone(),
+        nodes: Vec::new(),
+        kernels: Vec::new(),
+    };
     let mut lowering = Lowering { plan, job };
     for node in &plan.nodes {
         let summary = plan.describe(node);
@@ -100,7 +107,7 @@ impl<'a> Lowering<'a> {
                 Blueprint::MaterializeUpserts { key: self.key_columns(node, name, key) }
             }
             Operator::Coalesce(hold) => self.coalesce(node, name, *hold),
-            _ => unreachable!("sources and sinks are no operators"),
+            _ => self.batch_operator(node, name),
         }
     }
 

@@ -1,5 +1,6 @@
 //! Plain data as the Rust expression that builds it. Types are named as a job's module imports them.
 
+mod batch;
 mod operators;
 mod tables;
 

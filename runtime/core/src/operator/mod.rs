@@ -1,11 +1,14 @@
 //! The operators. Each is written once, generic over its kernels, and is a plain state machine.
 
+mod batch;
 mod joiner;
+mod keys;
 mod rank;
 mod stateless;
 mod streaming;
 mod unnest;
 
+pub use batch::*;
 pub use joiner::{JoinKind, JoinShape, Side};
 pub use rank::RankFunction;
 pub use stateless::{Calc, Limit, Union, Values};

@@ -58,6 +58,7 @@ pub(super) struct Arena {
     /// By size class, the first free block. Each free block starts with the handle of the next.
     free_blocks: Vec<Handle>,
     free_pages: Vec<usize>,
+    allocated_bytes: usize,
 }
 
 impl Arena {
@@ -65,7 +66,7 @@ impl Arena {
     pub fn allocate(&mut self, size: usize) -> Handle {
         if self.pages.is_empty() {
             // The first bytes stay unused, so that no block has the handle `NONE`.
-            self.pages.push(vec![0; FIRST_PAGE].into());
+            self.add_page(FIRST_PAGE);
             self.used = ALIGNMENT;
         }
         if size > SHARED_LIMIT {
@@ -88,7 +89,7 @@ impl Arena {
     /// Gives back a block that was allocated with this `size`.
     pub fn free(&mut self, block: Handle, size: usize) {
         if size > SHARED_LIMIT {
-            self.pages[block.page()] = Box::default();
+            self.allocated_bytes -= std::mem::take(&mut self.pages[block.page()]).len();
             return self.free_pages.push(block.page());
         }
         let (class, _) = size_class(size);
@@ -111,7 +112,7 @@ impl Arena {
     }
 
     pub fn allocated_bytes(&self) -> usize {
-        self.pages.iter().map(|page| page.len()).sum()
+        self.allocated_bytes
     }
 
     fn add_page(&mut self, size: usize) -> usize {
@@ -120,6 +121,7 @@ impl Arena {
             self.pages.len() - 1
         });
         self.pages[page] = vec![0; size].into();
+        self.allocated_bytes += size;
         page
     }
 }

@@ -21,6 +21,7 @@ mod object;
 mod ordered;
 #[cfg(test)]
 mod tests;
+mod transient;
 
 use std::hash::{BuildHasher, Hasher};
 
@@ -32,6 +33,7 @@ pub use self::entry::Entry;
 use self::node::Heap;
 pub use self::object::Object;
 pub use self::ordered::Ordered;
+pub(crate) use self::transient::{Groups, LoneEntry};
 use crate::row::{self, Scalar};
 
 /// The number of key groups, which is the most workers that can share an operator's state.

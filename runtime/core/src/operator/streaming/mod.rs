@@ -16,31 +16,4 @@ pub use join::StreamJoin;
 pub use top_n::{RankOptions, TopN};
 pub use upsert::{MaterializeUpserts, Normalize};
 
-use crate::context::Context;
-use crate::error::Result;
-use crate::kernel::Transform;
-use crate::row::{Batch, RowKind};
-
-/// A transform that computes one key for each row, and the keys of the latest batch.
-struct Keys<K> {
-    transform: K,
-    computed: Batch,
-}
-
-impl<K: Transform> Keys<K> {
-    fn new(transform: K) -> Self {
-        Self { transform, computed: Batch::default() }
-    }
-
-    /// Each change with its key.
-    #[inline]
-    fn of<'a>(
-        &'a mut self,
-        cx: &Context,
-        input: &'a Batch,
-    ) -> Result<impl Iterator<Item = (RowKind, &'a [u8], &'a [u8])> + use<'a, K>> {
-        self.computed.clear();
-        self.transform.apply(cx, input, &mut self.computed)?;
-        Ok(input.iter().zip(self.computed.iter()).map(|((kind, row), (_, key))| (kind, row, key)))
-    }
-}
+use super::keys::Keys;

@@ -1,0 +1,120 @@
+//! The functions of an `OVER` window in batch mode.
+
+use flinkc_core::operator::{Edge, Frame, OverFunction, OverOptions};
+use flinkc_plan::Expr;
+use flinkc_plan::aggregate::{AggregateCall, AggregateFunction};
+use flinkc_plan::logical::{Bound, Over, OverCall};
+use flinkc_plan::physical::PhysicalNode;
+
+use super::{Lowering, accumulator, empty_set, transform};
+use crate::ir::Statement;
+use crate::operators::Blueprint;
+
+/// A frame of up to this many rows is quicker to aggregate again than to keep in an accumulator that retracts.
+const NARROW_FRAME: i64 = 4;
+
+/// The aggregates that share an accumulator.
+struct Shared {
+    edges: [Edge; 2],
+    retracts: bool,
+    calls: Vec<AggregateCall>,
+}
+
+/// What the kernels must compute for the functions so far.
+#[derive(Default)]
+struct Needs {
+    /// Each with whether the operator compares it.
+    facts: Vec<(Expr, bool)>,
+    frames: Vec<Shared>,
+}
+
+impl Lowering<'_> {
+    pub(super) fn over(&mut self, node: &PhysicalNode, name: &str, Over { window, calls }: &Over) -> Blueprint {
+        let input = &self.input(node, 0).columns;
+        let mut needs = Needs::default();
+        needs.facts.extend(window.order.iter().map(|key| (key.expr.clone(), true)));
+        let functions = calls.iter().map(|call| needs.function(call)).collect();
+        let partition = self.key(format!("{name} partition"), &window.partition, input);
+        let facts = transform(format!("{name} facts"), input, |builder| {
+            let lower = |(fact, is_key): &(Expr, bool)| {
+                if *is_key { builder.lower_as_key(fact) } else { builder.lower(fact) }
+            };
+            let fields = needs.facts.iter().map(lower).collect();
+            builder.push(Statement::Emit(fields));
+        });
+        let lower = |Shared { edges: [start, end], retracts, calls }| {
+            let mut set = empty_set(format!("{name} frame"), "Accumulator");
+            let layout = accumulator::lower(&mut set, &calls, input, &[], retracts);
+            (self.add(set, layout.size), Frame { start, end, layout, retracts })
+        };
+        let (accumulators, frames) = needs.frames.into_iter().map(lower).unzip();
+        let options = OverOptions {
+            columns: node.columns.iter().map(|column| column.ty.clone()).collect(),
+            facts: needs.facts.into_iter().map(|(fact, _)| fact.ty).collect(),
+            order: window.order.iter().map(|key| key.direction).collect(),
+            functions,
+            frames,
+        };
+        Blueprint::Over { partition, facts: self.add(facts, 0), accumulators, options }
+    }
+}
+
+impl Needs {
+    fn function(&mut self, call: &OverCall) -> OverFunction {
+        match call {
+            OverCall::Rank(function) => OverFunction::Rank(*function),
+            OverCall::PercentRank => OverFunction::PercentRank,
+            OverCall::CumeDist => OverFunction::CumeDist,
+            OverCall::Ntile(buckets) => OverFunction::Ntile(*buckets),
+            OverCall::Shift { value, offset, default } => {
+                let first = self.facts.len();
+                self.facts.extend([value, offset, default].map(|fact| (fact.clone(), false)));
+                OverFunction::Shift(first)
+            }
+            OverCall::Aggregate { call, start, end } => {
+                let edges = [start, end].map(|bound| self.edge(bound));
+                let retracts = slides(edges) && retracts_exactly(call);
+                let found = self.frames.iter().position(|frame| (frame.edges, frame.retracts) == (edges, retracts));
+                let number = found.unwrap_or_else(|| {
+                    self.frames.push(Shared { edges, retracts, calls: Vec::new() });
+                    self.frames.len() - 1
+                });
+                self.frames[number].calls.push(call.clone());
+                OverFunction::Aggregate(number)
+            }
+        }
+    }
+
+    fn edge(&mut self, bound: &Bound) -> Edge {
+        match bound {
+            Bound::Unbounded => Edge::Unbounded,
+            Bound::Rows(offset) => Edge::Rows(*offset),
+            Bound::Peers => Edge::Peers,
+            Bound::Value(value) => {
+                let fact = (value.clone(), true);
+                Edge::Value(self.facts.iter().position(|known| *known == fact).unwrap_or_else(|| {
+                    self.facts.push(fact);
+                    self.facts.len() - 1
+                }))
+            }
+        }
+    }
+}
+
+/// Whether rows leave the frame while many others stay.
+fn slides(edges: [Edge; 2]) -> bool {
+    match edges {
+        [Edge::Unbounded, _] | [Edge::Peers, Edge::Peers] => false,
+        [Edge::Rows(start), Edge::Rows(end)] => end.saturating_sub(start) >= NARROW_FRAME,
+        _ => true,
+    }
+}
+
+/// Whether taking the oldest row back gives what aggregating the others would. A sum of floats remembers its rounding.
+fn retracts_exactly(call: &AggregateCall) -> bool {
+    use AggregateFunction::*;
+    match call.function {
+        Count | Min | Max => true,
+        Sum | Avg => !call.ty.kind.is_float(),
+    }
+}
