@@ -14,6 +14,8 @@ use flinkc_plan::limits::MAX_SCRIPT_BYTES;
 use crate::arguments::Source;
 use crate::report::{self, Failure, Result};
 
+const STANDARD_INPUT: &str = "<stdin>";
+
 /// The text of a script, with the name that messages give it.
 pub struct Script {
     origin: String,
@@ -25,7 +27,7 @@ impl Script {
     pub fn read(source: Source) -> Result<Self> {
         match source.path {
             None => Ok(Self { origin: "<command line>".into(), text: source.text.unwrap_or_default() }),
-            Some(path) if path == Path::new("-") => Self::read_from("<stdin>".into(), io::stdin()),
+            Some(path) if path == Path::new("-") => Self::read_from(STANDARD_INPUT.into(), io::stdin()),
             Some(path) => {
                 let file = File::open(&path).map_err(|cause| cannot_open(&path, &cause))?;
                 Self::read_from(path.display().to_string(), file)
@@ -64,6 +66,20 @@ impl Script {
             report::note("the script has no query or INSERT, so there is nothing to run");
         }
         Ok(program)
+    }
+
+    /// Whether reading the script used up standard input.
+    pub fn is_from_standard_input(&self) -> bool {
+        self.origin == STANDARD_INPUT
+    }
+
+    /// Fails at the first Rust function that the program calls. `obstacle` ends the message.
+    pub fn refuse_rust_functions(&self, program: &Program, obstacle: &str) -> Result<()> {
+        let mut functions = program.jobs.iter().flat_map(|job| job.description.user_functions());
+        functions.next().map_or(Ok(()), |(function, _)| {
+            let error = Diagnostic::new(function.span, format!("`{}` is written in Rust, {obstacle}", function.name));
+            Err(self.refuse(&error.help("give its source file to `flinkc build --functions FILE.rs`")))
+        })
     }
 
     /// The failure that shows a mistake in its place.

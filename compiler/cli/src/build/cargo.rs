@@ -36,11 +36,12 @@ pub fn build(package: &Path, copied: Option<(&str, &Path)>) -> Result<PathBuf> {
         return Ok(package.join(executable));
     }
     let has_runtime = messages.iter().any(|message| message["target"]["name"] == "flinkc");
-    Err(Error::new("cargo could not build the executable").with_help(match (has_runtime, copied) {
-        (false, _) => format!("the runtime needs {TOOLCHAIN} with a linker, and its libraries from crates.io"),
-        (true, Some(_)) => "each CREATE FUNCTION must name an item of the Rust file, with matching types".to_owned(),
-        (true, None) => "if the script declares functions, give their Rust file with --functions".to_owned(),
-    }))
+    let help = if has_runtime && copied.is_some() {
+        "the Rust file must compile, and define what each CREATE FUNCTION names, with matching types".to_owned()
+    } else {
+        format!("it needs {TOOLCHAIN} with a linker, and the first time it downloads the runtime's libraries")
+    };
+    Err(Error::new("cargo could not build the executable").with_help(help))
 }
 
 const TOOLCHAIN: &str = concat!("Rust ", env!("CARGO_PKG_RUST_VERSION"), " or later");

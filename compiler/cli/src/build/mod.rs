@@ -5,13 +5,15 @@ mod cargo;
 
 use std::path::Path;
 
+use flinkc_core::Error;
 use flinkc_core::error::quoted;
-use flinkc_core::{Error, Result};
-use flinkc_driver::Program;
+use flinkc_driver::Options;
 use flinkc_plan::limits::with_deep_stack;
 
 use self::cache::Cache;
 use crate::output::Output;
+use crate::report::Result;
+use crate::script::Script;
 
 const LOCK_FILE: &str = include_str!(env!("FLINKC_LOCK_FILE"));
 
@@ -23,9 +25,6 @@ const ROOT_TAIL: &str = "\n#[path = \"job.rs\"]\nmod flinkc_job;\nuse flinkc_job
 
 const JOB_HEAD: &str = "#![forbid(unsafe_code)]
 
-#[allow(unused_imports)]
-use super::*;
-
 pub fn main() -> ::std::process::ExitCode {
     ::flinkc::__private::connectors::launch::main(JOBS)
 }
@@ -33,9 +32,13 @@ pub fn main() -> ::std::process::ExitCode {
 ";
 
 /// Builds an executable. `functions` is the Rust file that defines the script's functions.
-pub fn build(program: &Program, functions: Option<&Path>, output: &Output) -> Result<()> {
+pub fn build(script: &Script, functions: Option<&Path>, output: &Output) -> Result<()> {
+    let program = script.compile(&Options::default())?;
+    if functions.is_none() {
+        script.refuse_rust_functions(&program, "and no file defines it")?;
+    }
     let root = functions.map(read_functions).transpose()?.unwrap_or_default();
-    let job = with_deep_stack(|| flinkc_rustgen::format(flinkc_rustgen::jobs(program)));
+    let job = with_deep_stack(|| flinkc_rustgen::format(flinkc_rustgen::jobs(&program)));
     cargo::check_toolchain()?;
 
     let cache = Cache::lock()?;
@@ -46,10 +49,10 @@ pub fn build(program: &Program, functions: Option<&Path>, output: &Output) -> Re
         (ROOT, &(root + ROOT_TAIL)),
         ("src/job.rs", &format!("{JOB_HEAD}{job}")),
     ])?;
-    output.install(&cargo::build(&package, functions.map(|path| (ROOT, path)))?)
+    Ok(output.install(&cargo::build(&package, functions.map(|path| (ROOT, path)))?)?)
 }
 
-fn read_functions(path: &Path) -> Result<String> {
+fn read_functions(path: &Path) -> flinkc_core::Result<String> {
     std::fs::read_to_string(path).map_err(|cause| {
         Error::new(format!("cannot read the functions in {}: {cause}", quoted(path.display().to_string())))
     })

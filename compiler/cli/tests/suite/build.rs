@@ -16,18 +16,20 @@ fn job(folder: &Scratch) -> Command {
 }
 
 #[test]
-fn compile_writes_a_module_that_builds_and_runs() {
+fn compile_writes_a_module_that_a_program_can_feed() {
     let folder = Scratch::new();
-    folder.write("orders.csv", "Alice,10\nAlice,5\n");
-    folder.write("job.sql", TOTALS);
-    assert_eq!(folder.flinkc(&["compile", "job.sql", "-o", "job.rs"]).run().success(), "");
-    let printed = folder.flinkc(&["compile", "job.sql"]).run().success();
-    assert_eq!(fs::read_to_string(folder.path().join("job.rs")).unwrap(), printed);
-    let main =
-        "mod job; fn main() -> std::process::ExitCode { flinkc::__private::connectors::launch::main(job::JOBS) }";
-    let mut program = Command::new(compile_rust(&folder.write("main.rs", main)));
-    program.args(["--format", "csv"]).env("ORDERS", folder.path().join("orders.csv"));
-    assert_eq!(program.run().success(), "name,total\nAlice,15\n");
+    let script = "CREATE TABLE orders (name STRING NOT NULL, amount INT NOT NULL);
+        SELECT name, SUM(amount) AS total FROM orders GROUP BY name";
+    assert_eq!(folder.flinkc(&["compile", "-e", script, "-o", "totals.rs"]).run().success(), "");
+    let printed = folder.flinkc(&["compile", "-e", script]).run().success();
+    assert_eq!(fs::read_to_string(folder.path().join("totals.rs")).unwrap(), printed);
+    let main = r#"mod totals;
+        fn main() -> flinkc::Result<()> {
+            let orders = [10, 5].map(|amount| totals::Orders { name: "Alice".into(), amount });
+            totals::Query::new()?.insert_all(orders)?.for_each(|change| print!("{} {};", change.kind, change.row.total()));
+            Ok(())
+        }"#;
+    assert_eq!(Command::new(compile_rust(&folder.write("main.rs", main))).run().success(), "+I 10;-U 10;+U 15;");
 }
 
 #[test]
@@ -64,6 +66,37 @@ fn builds_at_the_same_time_each_get_their_own_job() {
             });
         }
     });
+}
+
+#[test]
+fn functions_come_from_a_rust_file_and_a_panic_names_its_line() {
+    let folder = Scratch::new();
+    let functions = "//! My functions.
+        fn twice(x: i32) -> i32 { x.checked_mul(2).expect(\"too large\") }
+        mod text { pub fn shout(s: &str) -> String { s.to_uppercase() } }
+        fn unused() {} // and no final newline";
+    folder.write("mine.rs", functions);
+    let script = "CREATE FUNCTION twice(INT) RETURNS INT AS 'twice';
+        CREATE FUNCTION shout(STRING) RETURNS STRING AS 'crate::text::shout';
+        SELECT twice(21), shout('hi'); SELECT twice(2000000000)";
+    let built = folder.flinkc(&["build", "-e", script, "--functions", "mine.rs", "-o", "job"]).run_compiler();
+    assert!(!built.stderr.contains("warning"), "{}", built.stderr);
+    built.success();
+    let run = job(&folder).args(["--format", "changelog"]).run();
+    assert_eq!(run.stdout, "+I[42, HI]\n");
+    let message = run.failure(1);
+    assert!(["twice", "too large", "mine.rs:2"].iter().all(|part| message.contains(part)), "{message}");
+}
+
+#[test]
+fn a_rust_function_without_its_file_is_refused_before_any_job_runs() {
+    let script = "SELECT 1;\nCREATE FUNCTION twice(INT) RETURNS INT AS 'twice'; SELECT twice(21)";
+    for arguments in [&["run"][..], &["build", "-o", "job"]] {
+        let run = Scratch::new().flinkc(arguments).args(["-e", script]).run();
+        assert_eq!(run.stdout, "");
+        let message = run.failure(1);
+        assert!(message.contains("<command line>:2:17") && message.contains("--functions"), "{message}");
+    }
 }
 
 #[test]

@@ -18,6 +18,14 @@ fn a_script_comes_from_a_file_the_command_line_or_standard_input() {
 }
 
 #[test]
+fn standard_input_holds_the_script_or_the_data_but_not_both() {
+    let script =
+        "CREATE TABLE t (x INT) WITH ('connector' = 'filesystem', 'path' = '-', 'format' = 'csv'); SELECT x FROM t";
+    assert_eq!(flinkc(&["run", "--format", "csv", "-e", script]).run_with_input("7\n").success(), "x\n7\n");
+    assert!(flinkc(&["run", "-"]).run_with_input(script).failure(1).contains("give the script as a file"));
+}
+
+#[test]
 fn a_table_shows_the_final_rows_and_a_changelog_each_change() {
     let printed = |flags: &[&str]| flinkc(&["run", "-e", COUNT]).args(flags).run().success();
     let table = printed(&[]);

@@ -1,0 +1,33 @@
+//! `flinkc run`.
+
+use flinkc_connectors::launch::Launcher;
+use flinkc_core::Environment;
+use flinkc_driver::{CompiledJob, Diagnostic, Options};
+use flinkc_kernel::job::Work;
+use flinkc_plan::limits::with_deep_stack;
+
+use crate::report::Result;
+use crate::script::Script;
+
+/// Runs a script with the JIT, once it is known that every job can start.
+pub fn run(script: &Script, launcher: &Launcher) -> Result<()> {
+    let program = script.compile(&Options::default())?;
+    script.refuse_rust_functions(&program, "which `flinkc run` cannot compile")?;
+    if script.is_from_standard_input()
+        && let Some(job) = program.jobs.iter().find(|job| reads_standard_input(job))
+    {
+        let error = Diagnostic::new(job.span, "this reads standard input, which the script itself came from");
+        return Err(script.refuse(&error.help("give the script as a file, or with -e")));
+    }
+    let jobs = program.jobs.iter().map(|job| {
+        let job = &job.description;
+        || with_deep_stack(|| flinkc_jit::start(job, Environment::new(job.zone.as_deref())?))
+    });
+    Ok(launcher.run(jobs)?)
+}
+
+fn reads_standard_input(job: &CompiledJob) -> bool {
+    let names_it = |(key, value): &(String, String)| key == "path" && matches!(value.as_str(), "-" | "/dev/stdin");
+    let mut works = job.description.nodes.iter().map(|node| &node.work);
+    works.any(|work| matches!(work, Work::Scan { source, .. } if source.table.options.iter().any(names_it)))
+}
