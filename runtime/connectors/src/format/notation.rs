@@ -47,6 +47,11 @@ impl Notation {
         self.decimal_comma
     }
 
+    /// What starts the fraction of a number.
+    pub fn point(&self) -> u8 {
+        if self.decimal_comma { b',' } else { b'.' }
+    }
+
     /// Reads a value of a type that is not text, binary or nested. Spaces around it do not count, and none is NULL.
     pub fn parse(&self, kind: &Kind, text: &[u8], remarks: &mut Remarks) -> Result<Option<Fixed>> {
         let text = text.trim_ascii();

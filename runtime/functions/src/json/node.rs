@@ -83,6 +83,12 @@ impl<'a> Json<'a> {
         &self.text[self.token().start as usize..self.end()]
     }
 
+    /// The text of the whole document.
+    #[inline]
+    pub fn document(self) -> &'a [u8] {
+        self.text
+    }
+
     /// The offset in the document where it ends.
     #[inline]
     pub fn end(self) -> usize {
@@ -138,8 +144,13 @@ impl<'a> Json<'a> {
     /// The keys and values of an object.
     #[inline]
     pub fn members(self) -> impl Iterator<Item = (Self, Self)> + Clone {
-        let mut children = self.children();
-        std::iter::from_fn(move || children.next().zip(children.next()))
+        let (mut index, end) = (self.index + 1, self.index + self.token().extent as usize);
+        std::iter::from_fn(move || {
+            let (key, value) =
+                (index + 1 < end).then_some((Self { index, ..self }, Self { index: index + 1, ..self }))?;
+            index += 1 + value.token().extent as usize;
+            Some((key, value))
+        })
     }
 
     /// The elements of an array, or the values of an object.

@@ -124,7 +124,8 @@ impl Pass<'_> {
 
     #[inline(always)]
     fn skip_space(&self, mut at: usize) -> usize {
-        while matches!(self.byte(at), b' ' | b'\n' | b'\r' | b'\t') {
+        // The first test alone rules out nearly every byte.
+        while self.byte(at) <= b' ' && matches!(self.byte(at), b' ' | b'\n' | b'\r' | b'\t') {
             at += 1;
         }
         at

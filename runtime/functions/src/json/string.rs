@@ -9,9 +9,25 @@ const SHORT_ESCAPES: [(u8, u8); 8] =
     [(b'"', b'"'), (b'\\', b'\\'), (b'/', b'/'), (8, b'b'), (12, b'f'), (b'\n', b'n'), (b'\r', b'r'), (b'\t', b't')];
 
 /// The position of the first quote, backslash or control character from `at` on, or else the length.
-#[inline(always)]
+// Without optimization, its many temporaries would swell each frame of the recursive parser.
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn find_special(bytes: &[u8], mut at: usize) -> usize {
     const ONES: u64 = u64::MAX / 255;
+    #[cfg(target_arch = "x86_64")]
+    while let Some(chunk) = bytes.get(at..).and_then(<[u8]>::first_chunk::<16>) {
+        use std::arch::x86_64::*;
+        // SAFETY: every x86-64 processor has SSE2, and the chunk has the 16 bytes that the load reads.
+        let found = unsafe {
+            let chunk = _mm_loadu_si128(chunk.as_ptr().cast());
+            let flipped = _mm_xor_si128(chunk, _mm_set1_epi8(2));
+            let quotes_and_controls = _mm_cmpeq_epi8(_mm_min_epu8(flipped, _mm_set1_epi8(0x20)), flipped);
+            _mm_movemask_epi8(_mm_or_si128(quotes_and_controls, _mm_cmpeq_epi8(chunk, _mm_set1_epi8(0x5c))))
+        };
+        if found != 0 {
+            return at + found.trailing_zeros() as usize;
+        }
+        at += 16;
+    }
     while let Some(chunk) = bytes.get(at..at + 8).and_then(<[u8]>::first_chunk) {
         // A byte borrows if it is below what is taken from it. Only the first to do so is certain, and that suffices.
         // Flipping bit 1 puts the quote just above the control characters, so one subtraction finds both.
@@ -74,4 +90,19 @@ pub(super) fn unescape(out: &mut Vec<u8>, mut text: &[u8]) {
         }
     }
     out.extend_from_slice(text);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::find_special;
+
+    #[test]
+    fn each_width_of_the_search_finds_the_same_bytes() {
+        for (byte, at) in (0..=255).flat_map(|byte| [3, 15, 16, 23, 26].map(|at| (byte, at))) {
+            let mut text = [b'a'; 28];
+            text[at] = byte;
+            let is_special = byte < b' ' || byte == b'"' || byte == b'\\';
+            assert_eq!(find_special(&text, 0), if is_special { at } else { text.len() });
+        }
+    }
 }

@@ -8,8 +8,9 @@ use super::vectors::{BLOCK, Search, Vectors};
 /// An index covers little enough that the text, and the rows made of it, stay in the processor's nearest cache.
 const WINDOW_BYTES: usize = 16 << 10;
 const RECORDS: usize = 256;
-/// Positions are written in groups, whether they exist or not, which saves a branch that is hard to predict.
-const GROUP: usize = 4;
+
+type Separators = [u32; WINDOW_BYTES + BLOCK];
+type Records = [u32; 2 * RECORDS];
 
 /// The whole records at the start of some text.
 pub struct Index {
@@ -18,12 +19,12 @@ pub struct Index {
     quote: Option<u8>,
     escape: Option<u8>,
     /// The position before the first record, then that of every delimiter, CR and LF outside quotes.
-    separators: Box<[u32; 1 + WINDOW_BYTES + 2 * BLOCK]>,
+    separators: Box<Separators>,
     /// Which of the separators each record follows. One more is the end of the last.
-    records: Box<[u32; 1 + RECORDS + BLOCK]>,
+    records: Box<Records>,
     count: usize,
-    /// How many groups hold the separators of most blocks, going by the last window.
-    groups: usize,
+    /// In the last window.
+    separators_per_block: usize,
     pub seen: Seen,
 }
 
@@ -47,7 +48,7 @@ impl Index {
             separators: Box::new([0; _]),
             records: Box::new([0; _]),
             count: 0,
-            groups: 1,
+            separators_per_block: 0,
             seen: Seen::default(),
         })
     }
@@ -83,86 +84,134 @@ struct Build<'a> {
 
 impl Search for Build<'_> {
     #[inline(always)]
-    fn run(self, find: impl Fn(&[u8; BLOCK], [u8; 3]) -> u64) {
+    fn run(self, find: impl Fn(&[u8; BLOCK], [u8; 3]) -> u64 + Copy, parity: impl Fn(u64) -> u64 + Copy) {
+        match self.index.separators_per_block {
+            ..=3 => self.run_with::<4>(find, parity),
+            4..=6 => self.run_with::<8>(find, parity),
+            _ => self.run_with::<12>(find, parity),
+        }
+    }
+}
+
+impl Build<'_> {
+    /// Most text has no quote or carriage return, so a lighter loop runs until it meets one.
+    #[inline(always)]
+    fn run_with<const AHEAD: usize>(self, find: impl Fn(&[u8; BLOCK], [u8; 3]) -> u64, parity: impl Fn(u64) -> u64) {
         let Self { index, window, start } = self;
-        let Index { delimiter, quote, escape, groups, .. } = *index;
+        let Index { delimiter, quote, escape, .. } = *index;
+        index.separators[0] = (start as u32).wrapping_sub(1);
+        let mut lists = Lists {
+            separators: &mut index.separators,
+            records: &mut index.records,
+            found: 0,
+            count: 0,
+            at: start as u32,
+        };
         let rare = [b'\r', quote.unwrap_or(b'\r'), escape.unwrap_or(b'\r')];
-        let (separators, records) = (&mut *index.separators, &mut *index.records);
-        separators[0] = (start as u32).wrapping_sub(1);
-        let (mut found, mut count, mut at) = (0, 0, start as u32);
-        let (mut quoting, mut follows_separator) = (Quoting::default(), 1);
-        for block in window.as_chunks().0 {
-            let mut line_ends = find(block, [b'\n'; 3]);
-            let mut mask = line_ends | find(block, [delimiter; 3]);
-            let mut faults = 0;
-            if find(block, rare) != 0 || quoting.is_pending() {
-                let [returns, quotes, escapes] =
-                    [Some(b'\r'), quote, escape].map(|needle| needle.map_or(0, |needle| find(block, [needle; 3])));
-                (mask, faults) = quoting.step(mask, follows_separator, [line_ends, returns, quotes]);
-                faults |= escapes;
-                // Only the records that end before the first fault count.
-                line_ends &= mask & (faults ^ faults.wrapping_sub(1)) & !faults;
-            }
-            follows_separator = mask >> 63;
+        let mut blocks = window.as_chunks().0;
+        while let [block, rest @ ..] = blocks
+            && lists.count < RECORDS
+            && find(block, rare) == 0
+        {
+            let line_feeds = find(block, [b'\n'; 3]);
+            lists.add::<AHEAD>(line_feeds | find(block, [delimiter; 3]), line_feeds);
+            blocks = rest;
+        }
+        let follows_separator = lists.separators[lists.found].wrapping_add(1) == lists.at;
+        let mut quoting = Quoting { separator: follows_separator.into(), ..Quoting::default() };
+        while let [block, rest @ ..] = blocks
+            && lists.count < RECORDS
+        {
+            let only = |needle: Option<u8>| needle.map_or(0, |needle| find(block, [needle; 3]));
+            let (line_feeds, returns, quotes) = (only(Some(b'\n')), only(Some(b'\r')), only(quote));
+            let (separators, faults) =
+                quoting.step(only(Some(delimiter)), [line_feeds, returns], quotes, parity(quotes));
+            let faults = faults | only(escape);
+            // Only the records that end before the first fault count.
+            lists.add::<AHEAD>(separators, line_feeds & separators & !faults & faults.wrapping_sub(1));
+            blocks = if faults == 0 { rest } else { &[] };
+        }
+        index.separators_per_block = lists.found * BLOCK / (lists.at as usize - start).max(1);
+        (index.count, index.seen) = (lists.count, quoting.seen());
+    }
+}
 
-            let ends_here = line_ends.count_ones() as usize;
-            for record in &mut records[count + 1..][..ends_here.max(1)] {
-                *record = found + (mask & (line_ends ^ line_ends.wrapping_sub(1))).count_ones();
-                line_ends &= line_ends.wrapping_sub(1);
-            }
-            count += ends_here;
+/// The lists of an index that is being built, and their lengths after the first entry.
+struct Lists<'a> {
+    separators: &'a mut Separators,
+    records: &'a mut Records,
+    found: usize,
+    count: usize,
+    /// Where the next block starts.
+    at: u32,
+}
 
-            let here = mask.count_ones();
-            let room = separators[found as usize + 1..][..BLOCK].as_chunks_mut::<GROUP>().0;
-            for group in &mut room[..groups.max((here as usize).div_ceil(GROUP))] {
-                for position in group {
-                    *position = at + mask.trailing_zeros();
-                    mask &= mask.wrapping_sub(1);
-                }
-            }
-            (found, at) = (found + here, at + BLOCK as u32);
-            if faults != 0 || count >= RECORDS {
+impl Lists<'_> {
+    /// Adds a block. One record and `AHEAD` separators are written whether they exist or not, which saves branches that
+    /// are hard to predict.
+    #[inline(always)]
+    fn add<const AHEAD: usize>(&mut self, mut separators: u64, mut line_ends: u64) {
+        let mut record = self.count;
+        self.count += line_ends.count_ones() as usize;
+        loop {
+            record += 1;
+            let through_end = line_ends ^ line_ends.wrapping_sub(1);
+            self.records[record % self.records.len()] = self.found as u32 + (separators & through_end).count_ones();
+            line_ends &= line_ends.wrapping_sub(1);
+            if line_ends == 0 {
                 break;
             }
         }
-        let blocks = (at as usize - start) / BLOCK;
-        index.groups = ((5 * found as usize).div_ceil(4 * blocks.max(1))).div_ceil(GROUP).clamp(1, BLOCK / GROUP);
-        (index.count, index.seen) = (count, quoting.seen);
+        let mut next = self.found + 1;
+        self.found += separators.count_ones() as usize;
+        loop {
+            for position in &mut self.separators[next..next + AHEAD] {
+                *position = self.at + separators.trailing_zeros();
+                separators &= separators.wrapping_sub(1);
+            }
+            if separators == 0 {
+                break;
+            }
+            next += AHEAD;
+        }
+        self.at += BLOCK as u32;
     }
 }
 
 /// Follows quotes and carriage returns from block to block.
 #[derive(Default)]
 struct Quoting {
-    /// What the last byte was: within quotes, a closing quote, or a carriage return outside quotes. Each is 0 or 1.
+    /// All ones within quotes.
     inside: u64,
+    /// 1 if the last byte was a separator, a closing quote, or a carriage return outside quotes.
+    separator: u64,
     closing: u64,
     carriage_return: u64,
-    seen: Seen,
+    /// The bits of all blocks so far, for each part of [`Seen`].
+    seen: [u64; 4],
 }
 
 impl Quoting {
-    #[inline(always)]
-    fn is_pending(&self) -> bool {
-        self.inside | self.closing | self.carriage_return != 0
-    }
-
     /// The separators outside quotes, and the bytes at which the text breaks the rules.
     #[inline(always)]
-    fn step(&mut self, marks: u64, follows_separator: u64, [line_feeds, returns, quotes]: [u64; 3]) -> (u64, u64) {
+    fn step(&mut self, delimiters: u64, [line_feeds, returns]: [u64; 2], quotes: u64, parity: u64) -> (u64, u64) {
         // An opening quote is inside, and a closing one is not.
-        let inside = [1, 2, 4, 8, 16, 32].iter().fold(quotes ^ self.inside, |mask, shift| mask ^ mask << shift);
+        let inside = parity ^ self.inside;
         let (opening, closing) = (quotes & inside, quotes & !inside);
-        let (separators, outer_returns) = ((marks | returns) & !inside, returns & !inside);
+        let (separators, outer_returns) = ((delimiters | line_feeds | returns) & !inside, returns & !inside);
         let after_closing = closing << 1 | self.closing;
-        let faults = opening & !(separators << 1 | follows_separator | after_closing)
+        let faults = opening & !(separators << 1 | self.separator | after_closing)
             | after_closing & !(separators | opening)
             | (outer_returns << 1 | self.carriage_return) & !line_feeds;
-        (self.inside, self.closing, self.carriage_return) = (inside >> 63, closing >> 63, outer_returns >> 63);
-        self.seen.quotes |= quotes != 0;
-        self.seen.doubled_quotes |= opening & after_closing != 0;
-        self.seen.quoted_line_ends |= (line_feeds | returns) & inside != 0;
-        self.seen.carriage_returns |= returns != 0;
+        self.inside = ((inside as i64) >> 63) as u64;
+        (self.separator, self.closing, self.carriage_return) = (separators >> 63, closing >> 63, outer_returns >> 63);
+        let seen = [quotes, opening & after_closing, (line_feeds | returns) & inside, returns];
+        self.seen = std::array::from_fn(|part| self.seen[part] | seen[part]);
         (separators, faults)
+    }
+
+    fn seen(&self) -> Seen {
+        let [quotes, doubled_quotes, quoted_line_ends, carriage_returns] = self.seen.map(|bits| bits != 0);
+        Seen { quotes, doubled_quotes, quoted_line_ends, carriage_returns }
     }
 }

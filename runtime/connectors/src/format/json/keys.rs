@@ -51,7 +51,7 @@ impl Keys {
         self.found.fill(Found::Nothing);
         for (position, (key, value)) in object.members().enumerate() {
             let matched = match self.recent.get(position) {
-                Some((recent, matched)) if recent == key.raw_content() => *matched,
+                Some((recent, matched)) if are_equal(recent, key.raw_content()) => *matched,
                 _ => self.look_up(position, key),
             };
             match matched {
@@ -75,6 +75,7 @@ impl Keys {
         if let Found::Value(value) = self.found[field] { Some(object.at(value)) } else { None }
     }
 
+    #[inline(never)]
     fn look_up(&mut self, position: usize, key: Json<'_>) -> Match {
         let name = key.content();
         let matched = self.exact.get(&*name).map(|&field| Match::Exact(field)).unwrap_or_else(|| {
@@ -91,6 +92,21 @@ impl Keys {
         }
         matched
     }
+}
+
+/// Keys are short, so two overlapping words compare most of them in less time than a call takes.
+#[inline(always)]
+fn are_equal(a: &[u8], b: &[u8]) -> bool {
+    fn ends<const N: usize>(key: &[u8]) -> Option<([u8; N], [u8; N])> {
+        Some((*key.first_chunk()?, *key.last_chunk()?))
+    }
+    a.len() == b.len()
+        && match a.len() {
+            2..4 => ends::<2>(a) == ends(b),
+            4..8 => ends::<4>(a) == ends(b),
+            8..=16 => ends::<8>(a) == ends(b),
+            _ => a == b,
+        }
 }
 
 /// What `userId`, `user_id` and `USER ID` have in common.

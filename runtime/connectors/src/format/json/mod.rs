@@ -2,6 +2,7 @@
 
 mod keys;
 mod map_order;
+mod reader;
 mod records;
 #[cfg(test)]
 mod tests;
@@ -13,8 +14,8 @@ use flinkc_functions::json::{Json, NullKey, Style};
 use flinkc_functions::print;
 
 pub use self::keys::Keys;
+pub use self::reader::RecordReader;
 pub use self::records::{JsonDecoder, Records};
-pub use self::values::RecordReader;
 use super::notation::Notation;
 use super::{Decoder, Encoder, Fault, Output, unsupported_column};
 use crate::options::{Checked, Options};

@@ -1,144 +1,28 @@
 //! Converts parsed JSON to SQL values, straight into their place in a row.
 
-use std::ops::Range;
-
 use flinkc_core::error::quoted;
-use flinkc_core::row::{RowWriter, Slot, check_size};
+use flinkc_core::row::{RowWriter, Scalar, Slot, check_size};
 use flinkc_core::types::{Decimal, quote_identifier};
 use flinkc_core::value::{Fixed, begin_array, write_array, write_map_halves};
-use flinkc_core::{DataType, Error, Field, Kind, Result, RowType};
-use flinkc_functions::json::{Bookmark, Floats, Json, Shape};
+use flinkc_core::{DataType, Error, Kind, Result};
+use flinkc_functions::json::{Floats, Json, Shape};
 
-use super::keys::{Found, Keys};
+use super::keys::Found;
+use super::reader::{Entries, Entry, Fields, Inner, Reader};
 use super::{Settings, map_order};
 use crate::format::notation::{Notation, decode_base64, fit_integer};
-use crate::format::{Filled, Remarks, Target, parse, try_build};
+use crate::format::usual::{self, Job};
+use crate::format::{Filled, Remarks, parse, try_build};
 
-/// Reads the columns of one record after another.
-pub struct RecordReader {
-    columns: Fields,
-    floats: Floats,
-}
-
-impl RecordReader {
-    pub fn new(ty: &RowType) -> Self {
-        Self { columns: Fields::new(ty.fields()), floats: Floats::Double }
-    }
-
-    /// Learns which columns are read. That decides how Flink spells the numbers in an object that it reads as a string.
-    pub fn want(&mut self, fields: &[usize]) {
-        let mut kinds = fields.iter().filter_map(|&field| Some(&self.columns.readers.get(field)?.1.ty.kind));
-        if kinds.any(|kind| kind.contains(&|kind| matches!(kind, Kind::Decimal(..)))) {
-            self.floats = Floats::Shortest;
-        }
-    }
-
-    /// Moves on to a record, which must be an object.
-    #[inline]
-    pub fn locate(&mut self, record: Json<'_>) {
-        self.columns.keys.locate(record);
-    }
-
-    /// What that record has for a column.
-    pub fn find<'j>(&self, record: Json<'j>, field: usize) -> Option<Json<'j>> {
-        self.columns.keys.value(record, field)
-    }
-
-    /// Reads any value as that of a column.
-    pub fn read_value(
-        &mut self,
-        settings: &Settings,
-        (field, value): (usize, Json<'_>),
-        slot: Slot,
-        row: &mut RowWriter<'_>,
-        remarks: &mut Remarks,
-    ) -> Result<Filled> {
-        Conversion { settings, floats: self.floats, remarks }.value(
-            &mut self.columns.readers[field].1,
-            value,
-            row,
-            slot,
-        )
-    }
-
-    /// Reads one column of that record.
-    #[inline]
-    pub fn read(
-        &mut self,
-        settings: &Settings,
-        record: Json<'_>,
-        target: &Target,
-        row: &mut RowWriter<'_>,
-        remarks: &mut Remarks,
-    ) -> Result<Filled> {
-        let mut conversion = Conversion { settings, floats: self.floats, remarks };
-        conversion.field(&mut self.columns, target.field, record, row, target.slot)
-    }
-}
-
-/// A type, with the memory for reading it.
-struct Reader {
-    ty: DataType,
-    inner: Inner,
-}
-
-enum Inner {
-    Scalar,
-    Array(Box<Reader>),
-    Map(Box<Entries>),
-    Row(Box<Fields>),
-}
-
-struct Fields {
-    keys: Keys,
-    readers: Vec<(String, Reader)>,
-}
-
-struct Entries {
-    key: DataType,
-    value: Reader,
-    /// The encoded keys, back to back.
-    keys: Vec<u8>,
-    entries: Vec<Entry>,
-}
-
-struct Entry {
-    key: Range<usize>,
-    value: Bookmark,
-}
-
-impl Reader {
-    fn new(ty: &DataType) -> Self {
-        let entries = |key: &DataType, value| {
-            Inner::Map(Box::new(Entries { key: key.clone(), value, keys: Vec::new(), entries: Vec::new() }))
-        };
-        let inner = match &ty.kind {
-            Kind::Array(element) => Inner::Array(Box::new(Self::new(element))),
-            Kind::Map(key, value) => entries(key, Self::new(value)),
-            Kind::Multiset(element) => entries(element, Self::new(&Kind::Int.not_null())),
-            Kind::Row(row) => Inner::Row(Box::new(Fields::new(row.fields()))),
-            _ => Inner::Scalar,
-        };
-        Self { ty: ty.clone(), inner }
-    }
-}
-
-impl Fields {
-    fn new(fields: &[Field]) -> Self {
-        let readers = fields.iter().map(|field| (field.name.clone(), Reader::new(&field.ty))).collect();
-        Self { keys: Keys::new(fields.iter().map(|field| field.name.as_str())), readers }
-    }
-}
-
-struct Conversion<'a> {
-    settings: &'a Settings,
-    floats: Floats,
-    remarks: &'a mut Remarks,
+pub struct Conversion<'a> {
+    pub settings: &'a Settings,
+    pub floats: Floats,
+    pub remarks: &'a mut Remarks,
 }
 
 impl Conversion<'_> {
     #[inline]
-    fn field(
+    pub fn field(
         &mut self,
         fields: &mut Fields,
         index: usize,
@@ -162,12 +46,48 @@ impl Conversion<'_> {
         Ok(Filled::Null)
     }
 
-    #[inline]
-    fn value(&mut self, reader: &mut Reader, json: Json<'_>, row: &mut RowWriter<'_>, slot: Slot) -> Result<Filled> {
+    /// Reads the usual values in line, and leaves the rest to [`Conversion::any_value`].
+    #[inline(always)]
+    pub fn value(
+        &mut self,
+        reader: &mut Reader,
+        json: Json<'_>,
+        row: &mut RowWriter<'_>,
+        slot: Slot,
+    ) -> Result<Filled> {
+        let (up_to_end, length) = (&json.document()[..json.end()], json.raw().len());
+        let is_string = up_to_end.last() == Some(&b'"');
+        let is_read = match &mut reader.inner {
+            Inner::Text if is_string => {
+                row.build_bytes(slot.offset, |out| json.write_content(out));
+                true
+            }
+            Inner::Scalar(last_date) => {
+                let (field, point) = match is_string {
+                    true => {
+                        (usual::Field::new(&up_to_end[..json.end() - 1], length - 2), self.settings.notation.point())
+                    }
+                    false => (usual::Field::new(up_to_end, length), b'.'),
+                };
+                usual::with_reader(&reader.ty.kind, point, last_date, Store { field, row, slot })
+            }
+            _ => false,
+        };
+        if is_read { Ok(Filled::Value) } else { self.any_value(reader, json, row, slot) }
+    }
+
+    #[inline(never)]
+    fn any_value(
+        &mut self,
+        reader: &mut Reader,
+        json: Json<'_>,
+        row: &mut RowWriter<'_>,
+        slot: Slot,
+    ) -> Result<Filled> {
         let kind = &reader.ty.kind;
         let fixed = match (json.shape(), &mut reader.inner) {
             (Shape::Null, _) => None,
-            (shape, _) if kind.is_text() => {
+            (shape, Inner::Text) => {
                 row.build_bytes(slot.offset, |out| match shape {
                     Shape::String => json.write_content(out),
                     Shape::Array | Shape::Object => json.write_compact(out, self.floats),
@@ -179,8 +99,10 @@ impl Conversion<'_> {
             (Shape::String, _) if kind.is_binary() => {
                 return try_build(row, slot, |out| decode_base64(&json.content(), out));
             }
-            (Shape::String, Inner::Scalar) => self.settings.notation.parse(kind, &json.content(), self.remarks)?,
-            (Shape::Number | Shape::Boolean, Inner::Scalar) if !kind.is_binary() => self.literal(kind, json.raw())?,
+            (Shape::String, Inner::Scalar(_)) => self.settings.notation.parse(kind, &json.content(), self.remarks)?,
+            (Shape::Number | Shape::Boolean, Inner::Scalar(_)) if !kind.is_binary() => {
+                self.literal(kind, json.raw())?
+            }
             (Shape::Array, Inner::Array(element)) => {
                 return try_build(row, slot, |out| self.array(element, json.children(), out));
             }
@@ -296,6 +218,22 @@ impl Conversion<'_> {
             |out| write_array(out, key_type, entries.iter().map(|entry| Some(key(entry)))),
             |out| self.array(reader, entries.iter().map(|entry| object.at(entry.value)), out),
         )
+    }
+}
+
+/// Stores a value if it has its usual spelling.
+struct Store<'a, 'r> {
+    field: usual::Field<'a>,
+    row: &'a mut RowWriter<'r>,
+    slot: Slot,
+}
+
+impl Job for Store<'_, '_> {
+    type Outcome = bool;
+
+    #[inline(always)]
+    fn run<T: Scalar>(self, mut read: impl FnMut(usual::Field<'_>) -> Option<T>) -> bool {
+        read(self.field).map(|value| self.row.set(self.slot.offset, value)).is_some()
     }
 }
 

@@ -1,12 +1,10 @@
 //! Fills one fixed-width slot in each row of a run.
 
-use flinkc_core::Kind;
-use flinkc_core::row::{Repr, Scalar};
-use flinkc_core::types::Date;
+use flinkc_core::row::Scalar;
 
 use super::{Cell, Content, Material, Rows, set_null};
 use crate::format::notation::Notation;
-use crate::format::usual::{self, Field};
+use crate::format::usual::{self, Field, Job, LastDate};
 use crate::format::{Remarks, Target};
 
 impl Rows {
@@ -18,6 +16,9 @@ impl Rows {
         records: &[u32],
         remarks: &mut Remarks,
     ) -> usize {
+        if records.is_empty() {
+            return 0;
+        }
         let (cells, rows) = (&mut self.cells[..records.len()], &self.bounds[..records.len()]);
         if target.field == Target::CONSTANT {
             let value = from.constants[target.column].as_deref();
@@ -27,30 +28,7 @@ impl Rows {
         remarks.column = target.column;
         let Material { notation, .. } = from;
         let column = Column { target, bytes: from.cells.bytes(), cells, rows, data: &mut self.data, notation, remarks };
-        let (kind, is_narrow) = (&target.ty.kind, target.slot.repr == Repr::I64);
-        let point = if notation.has_decimal_comma() { b',' } else { b'.' };
-        match *kind {
-            Kind::Boolean => column.read(usual::boolean),
-            Kind::TinyInt => column.read(|field| i8::try_from(usual::integer(field)?).ok()),
-            Kind::SmallInt => column.read(|field| i16::try_from(usual::integer(field)?).ok()),
-            Kind::Int => column.read(|field| i32::try_from(usual::integer(field)?).ok()),
-            Kind::BigInt => column.read(usual::integer),
-            Kind::Float => column.read(|field| usual::float(field, point)),
-            Kind::Double => column.read(|field| usual::double(field, point)),
-            Kind::Decimal(precision, scale) if is_narrow => {
-                column.read(|field| usual::decimal(field, point, precision, scale))
-            }
-            Kind::Decimal(precision, scale) => column.read(|field| usual::wide_decimal(field, point, precision, scale)),
-            Kind::Date => column.read(|field| usual::date(field).map(Date::days)),
-            Kind::Timestamp(precision) | Kind::TimestampLtz(precision) => {
-                let mut timestamps = usual::Timestamps::new(precision, matches!(kind, Kind::TimestampLtz(_)));
-                match is_narrow {
-                    true => column.read(|field| Some(timestamps.read(field)?.millis())),
-                    false => column.read(|field| Some(timestamps.read(field)?.to_wide())),
-                }
-            }
-            _ => column.read(|_| None::<bool>),
-        }
+        usual::with_reader(&target.ty.kind, notation.point(), &mut LastDate::default(), column)
     }
 }
 
@@ -64,21 +42,29 @@ struct Column<'a> {
     remarks: &'a mut Remarks,
 }
 
-impl Column<'_> {
-    /// Reads with `usual` what it can, and the rest with the notation.
-    #[inline(never)]
-    fn read<T: Scalar>(mut self, mut usual: impl FnMut(Field<'_>) -> Option<T>) -> usize {
-        let Self { bytes, cells, rows, target: &Target { slot, .. }, .. } = self;
-        for (index, (&cell, &row)) in cells.iter().zip(rows).enumerate() {
-            match usual(Field::new(&bytes[..cell.end as usize], (cell.end - cell.start) as usize)) {
-                Some(value) => value.write(&mut self.data[row + slot.offset..row + slot.offset + T::WIDTH]),
-                None if self.read_unusual(cell, row) => {}
-                None => return index,
-            }
-        }
-        cells.len()
-    }
+impl Job for Column<'_> {
+    type Outcome = usize;
 
+    #[inline(never)]
+    fn run<T: Scalar>(mut self, mut read: impl FnMut(Field<'_>) -> Option<T>) -> usize {
+        let (bytes, cells, rows, mut index) = (self.bytes, self.cells, self.rows, 0);
+        loop {
+            let slots = &mut self.data[self.target.slot.offset..];
+            while let (Some(cell), Some(&row)) = (cells.get(index), rows.get(index))
+                && let Some(value) = read(Field::new(&bytes[..cell.end as usize], (cell.end - cell.start) as usize))
+            {
+                value.write(&mut slots[row..]);
+                index += 1;
+            }
+            if index == cells.len() || !self.read_unusual(cells[index], rows[index]) {
+                return index;
+            }
+            index += 1;
+        }
+    }
+}
+
+impl Column<'_> {
     #[inline(never)]
     fn read_unusual(&mut self, cell: Cell, row: usize) -> bool {
         let value = self.notation.parse(&self.target.ty.kind, cell.text(self.bytes), self.remarks);
@@ -92,9 +78,13 @@ impl Column<'_> {
 
 /// Returns whether the column admits the value.
 fn store(row: &mut [u8], target: &Target, value: Option<&[u8]>) -> bool {
+    let slot = &mut row[target.slot.offset..][..target.slot.repr.width()];
     match value {
-        Some(value) => row[target.slot.offset..][..value.len()].copy_from_slice(value),
-        None => set_null(row, target),
+        Some(value) => slot.copy_from_slice(value),
+        None => {
+            slot.fill(0);
+            set_null(row, target);
+        }
     }
     value.is_some() || target.ty.nullable
 }

@@ -72,7 +72,7 @@ impl Rows {
     pub fn build(&mut self, projection: &Projection, from: &Material<'_>, records: &[u32], remarks: &mut Remarks) {
         let (variable, fixed) = &projection.by_width;
         self.cells.resize(self.cells.len().max(records.len() * variable.len().max(1)), Cell::NULL);
-        let mut count = self.lay_out((projection.fixed_size, variable), from, records);
+        let mut count = self.lay_out(projection, from, records);
         for target in fixed {
             count = self.fill(target, from, &records[..count], remarks);
         }
@@ -88,9 +88,11 @@ impl Rows {
         self.bounds.array_windows().map(|&[start, end]| &self.data[start..end])
     }
 
-    /// Writes each row with its variable-length values and zero in the other slots. Returns the number of rows.
-    fn lay_out(&mut self, (fixed_size, targets): (usize, &[Target]), from: &Material<'_>, records: &[u32]) -> usize {
+    /// Writes each row with its variable-length values and its null bits. Returns the number of rows.
+    fn lay_out(&mut self, projection: &Projection, from: &Material<'_>, records: &[u32]) -> usize {
         let (Self { data, bounds, cells }, count) = (self, records.len());
+        let (fixed_size, targets) = (projection.fixed_size, &projection.by_width.0);
+        let null_bytes = projection.targets.len().div_ceil(8);
         bounds.clear();
         if targets.is_empty() || count == 0 {
             bounds.extend((0..count + 1).map(|row| row * fixed_size));
@@ -118,8 +120,8 @@ impl Rows {
             end += fixed_size;
             grow(data, end + STRIDE);
             data[row..row + STRIDE].fill(0);
-            if fixed_size > STRIDE {
-                data[row + STRIDE..end + STRIDE].as_chunks_mut::<STRIDE>().0.iter_mut().for_each(|it| *it = [0; _]);
+            if null_bytes > STRIDE {
+                data[row..row + null_bytes].fill(0);
             }
             for &(target, bytes, cells) in &sources {
                 let (cell, start) = (cells[index], end);
@@ -154,21 +156,10 @@ fn set_null(row: &mut [u8], target: &Target) {
 
 #[inline(always)]
 fn copy(bytes: &[u8], cell: Cell, out: &mut [u8]) -> usize {
-    let (start, length) = (cell.start as usize, (cell.end - cell.start) as usize);
-    let mut in_strides = |strides: usize| {
-        let source = bytes.get(start..start + strides * STRIDE)?;
-        out.get_mut(..strides * STRIDE)?.copy_from_slice(source);
-        Some(())
-    };
-    let copied = if length <= STRIDE {
-        in_strides(1)
-    } else if length <= 3 * STRIDE {
-        in_strides(3)
-    } else {
-        None
-    };
-    if copied.is_none() {
-        out[..length].copy_from_slice(cell.text(bytes));
+    let (source, length) = (&bytes[cell.start as usize..], (cell.end - cell.start) as usize);
+    match (source.first_chunk::<STRIDE>(), out.first_chunk_mut()) {
+        (Some(source), Some(out)) if length <= STRIDE => *out = *source,
+        _ => out[..length].copy_from_slice(&source[..length]),
     }
     length
 }

@@ -1,10 +1,48 @@
 //! The usual spelling of each type, read eight bytes at a time and with few branches on the data.
 //!
-//! Each function gives what [`super::notation::Notation`] would, or else `None`.
+//! Each reader gives what [`super::notation::Notation`] would, or else `None`.
 
+use flinkc_core::Kind;
+use flinkc_core::row::{Repr, Scalar};
 use flinkc_core::types::{Date, Timestamp, power_of_ten};
 
 use super::parse::{self, ZEROS, are_digits, eight_digits};
+
+/// What is done with the reader for a type. It is compiled once for each, so a loop in it never looks at the type.
+pub trait Job {
+    type Outcome;
+
+    fn run<T: Scalar>(self, read: impl FnMut(Field<'_>) -> Option<T>) -> Self::Outcome;
+}
+
+/// Runs a job with the reader for `kind`, where `point` starts the fraction of a number.
+#[inline(always)]
+pub fn with_reader<J: Job>(kind: &Kind, point: u8, last_date: &mut LastDate, job: J) -> J::Outcome {
+    let is_instant = matches!(kind, Kind::TimestampLtz(_));
+    match *kind {
+        Kind::Boolean => job.run(boolean),
+        Kind::TinyInt => job.run(|field| i8::try_from(integer(field)?).ok()),
+        Kind::SmallInt => job.run(|field| i16::try_from(integer(field)?).ok()),
+        Kind::Int => job.run(|field| i32::try_from(integer(field)?).ok()),
+        Kind::BigInt => job.run(integer),
+        Kind::Float => job.run(|field| float(field, point)),
+        Kind::Double => job.run(|field| double(field, point)),
+        Kind::Decimal(precision, scale) if kind.repr() == Repr::I64 => {
+            job.run(|field| decimal(field, point, precision, scale))
+        }
+        Kind::Decimal(precision, scale) => job.run(|field| wide_decimal(field, point, precision, scale)),
+        Kind::Date => job.run(|field| date(field).map(Date::days)),
+        Kind::Timestamp(precision @ ..=3) | Kind::TimestampLtz(precision @ ..=3) => job.run(|field| {
+            let (second, millis) = timestamp::<3>(field, precision, is_instant, last_date)?;
+            Some(second.millis() + millis as i64)
+        }),
+        Kind::Timestamp(precision) | Kind::TimestampLtz(precision) => job.run(|field| {
+            let (second, nanos) = timestamp::<9>(field, precision, is_instant, last_date)?;
+            Some(second.with_nanosecond(nanos as u32).to_wide())
+        }),
+        _ => job.run(|_| None::<bool>),
+    }
+}
 
 /// Text with what comes before it, so that a whole word can be loaded from its end.
 #[derive(Clone, Copy)]
@@ -74,7 +112,7 @@ impl<'a> Field<'a> {
         let points = others.wrapping_sub(ONES) & !others & (ONES * 0x80);
         let through_point = if points == 0 { 0 } else { points ^ (points - 1) };
         let digits = word & !through_point | (word << 8) & through_point;
-        let places = (8 - through_point.count_ones() as usize / 8) % 8;
+        let places = 7 - (points | 1 << 63).trailing_zeros() as usize / 8;
         (are_digits(digits) && (points == 0 || self.length > 1)).then(|| (eight_digits(digits), places))
     }
 
@@ -95,20 +133,20 @@ const POWERS: [u64; 20] = {
 };
 
 #[inline(always)]
-pub fn boolean(field: Field<'_>) -> Option<bool> {
+fn boolean(field: Field<'_>) -> Option<bool> {
     let (is_true, is_false) = (field.text() == b"true", field.text() == b"false");
     (is_true | is_false).then_some(is_true)
 }
 
 #[inline(always)]
-pub fn integer(field: Field<'_>) -> Option<i64> {
+fn integer(field: Field<'_>) -> Option<i64> {
     let (negative, field) = field.split_sign()?;
     field.digits().map(|digits| if negative { -(digits as i64) } else { digits as i64 })
 }
 
 /// The unscaled value of a `DECIMAL` of at most 18 digits.
 #[inline(always)]
-pub fn decimal(field: Field<'_>, point: u8, precision: u8, scale: u8) -> Option<i64> {
+fn decimal(field: Field<'_>, point: u8, precision: u8, scale: u8) -> Option<i64> {
     let (negative, field) = field.split_sign()?;
     let (digits, places) = field.digits_around(point)?;
     let unscaled = digits.checked_mul(*POWERS.get(usize::from(scale).wrapping_sub(places))?)?;
@@ -117,7 +155,7 @@ pub fn decimal(field: Field<'_>, point: u8, precision: u8, scale: u8) -> Option<
 }
 
 #[inline(always)]
-pub fn wide_decimal(field: Field<'_>, point: u8, precision: u8, scale: u8) -> Option<i128> {
+fn wide_decimal(field: Field<'_>, point: u8, precision: u8, scale: u8) -> Option<i128> {
     let (negative, field) = field.split_sign()?;
     let (digits, places) = field.digits_around(point)?;
     // Both factors are below 10^19, so the product fits.
@@ -127,7 +165,7 @@ pub fn wide_decimal(field: Field<'_>, point: u8, precision: u8, scale: u8) -> Op
 
 /// Both operands of the division are exact, so its result is the nearest `f64`.
 #[inline(always)]
-pub fn double(field: Field<'_>, point: u8) -> Option<f64> {
+fn double(field: Field<'_>, point: u8) -> Option<f64> {
     let (negative, field) = field.split_sign()?;
     let (digits, places) = field.digits_around(point).filter(|&(digits, _)| digits < 1 << 53)?;
     let magnitude = digits as i64 as f64 / POWERS[places] as i64 as f64;
@@ -136,7 +174,7 @@ pub fn double(field: Field<'_>, point: u8) -> Option<f64> {
 
 /// Like [`double`].
 #[inline(always)]
-pub fn float(field: Field<'_>, point: u8) -> Option<f32> {
+fn float(field: Field<'_>, point: u8) -> Option<f32> {
     let (negative, field) = field.split_sign()?;
     let (digits, places) = field.digits_around(point).filter(|&(digits, places)| digits < 1 << 24 && places <= 10)?;
     let magnitude = digits as i64 as f32 / POWERS[places] as i64 as f32;
@@ -144,86 +182,42 @@ pub fn float(field: Field<'_>, point: u8) -> Option<f32> {
 }
 
 #[inline(always)]
-pub fn date(field: Field<'_>) -> Option<Date> {
+fn date(field: Field<'_>) -> Option<Date> {
     parse::padded_date(field.up_to_end.last_chunk().filter(|_| field.length == 10)?)
 }
 
-/// Reads timestamps, which come in runs of the same day.
-pub struct Timestamps {
-    precision: usize,
-    are_instants: bool,
-    last_date: ([u8; 10], Date),
+/// The date of a column's last timestamp, since they come in runs of the same day.
+pub struct LastDate([u8; 10], Date);
+
+impl Default for LastDate {
+    fn default() -> Self {
+        Self(*b"1970-01-01", Date::default())
+    }
 }
 
-impl Timestamps {
-    pub fn new(precision: u8, are_instants: bool) -> Self {
-        Self { precision: precision.into(), are_instants, last_date: (*b"1970-01-01", Date::default()) }
+/// The whole second, and the fraction as a number of `DIGITS` digits.
+#[inline(always)]
+fn timestamp<const DIGITS: usize>(
+    field: Field<'_>,
+    precision: u8,
+    is_instant: bool,
+    last_date: &mut LastDate,
+) -> Option<(Timestamp, u64)> {
+    let field = if is_instant && field.text().ends_with(b"Z") { field.without_last(1) } else { field };
+    let (date, [b' ' | b'T', rest @ ..]) = field.text().split_first_chunk()? else { return None };
+    let (time, fraction) = rest.split_first_chunk()?;
+    if *date != last_date.0 {
+        *last_date = LastDate(*date, parse::padded_date(date)?);
     }
-
-    #[inline(always)]
-    pub fn read(&mut self, field: Field<'_>) -> Option<Timestamp> {
-        let field = if self.are_instants && field.text().ends_with(b"Z") { field.without_last(1) } else { field };
-        let (date, [b' ' | b'T', rest @ ..]) = field.text().split_first_chunk()? else { return None };
-        let (time, fraction) = rest.split_first_chunk()?;
-        if *date != self.last_date.0 {
-            self.last_date = (*date, parse::padded_date(date)?);
+    let fraction = match fraction {
+        [] => 0,
+        [b'.', digits @ ..] if digits.len() <= DIGITS.min(precision.into()) => {
+            field.last(digits.len()).digits()? * POWERS[DIGITS - digits.len()]
         }
-        let time = parse::padded_time(time)?;
-        let nanosecond = match fraction {
-            [] => 0,
-            [b'.', digits @ ..] if digits.len() <= self.precision => {
-                field.last(digits.len()).digits()? * POWERS[9 - digits.len()]
-            }
-            _ => return None,
-        };
-        Some(self.last_date.1.at(time).with_nanosecond(nanosecond as u32))
-    }
+        _ => return None,
+    };
+    Some((last_date.1.at(parse::padded_time(time)?), fraction))
 }
 
 #[cfg(test)]
-mod tests {
-    use flinkc_core::Kind;
-    use flinkc_core::value::Fixed;
-    use proptest::prelude::*;
-
-    use super::*;
-    use crate::format::notation::Notation;
-
-    /// Checks a reader against the notation, and tells whether it read the text.
-    fn agrees(kind: Kind, text: &str, read: impl FnOnce(Field<'_>) -> Option<Fixed>) -> bool {
-        let Some(value) = read(Field::new(format!("-9.9,12-{text}").as_bytes(), text.len())) else { return false };
-        let expected = Notation::default().parse_exactly(&kind, text.as_bytes());
-        assert_eq!(expected.map(|it| it.map(|it| it.to_vec())), Ok(Some(value.to_vec())), "{text} as {kind}");
-        true
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig::with_cases(3000))]
-
-        #[test]
-        fn numbers_read_as_in_the_notation(
-            text in "-?[0-9]{0,5}\\.?[0-9]{0,4}|-?[0-9]{0,20}\\.?[0-9]{0,20}|[--:]{0,10}",
-            precision in 1..=18u8,
-            scale in 0..=18u8,
-        ) {
-            let is_read = agrees(Kind::BigInt, &text, |field| integer(field).map(Fixed::new));
-            prop_assert!(is_read || text.len() > 18 || text.parse::<i64>().is_err());
-            agrees(Kind::Double, &text, |field| double(field, b'.').map(Fixed::new));
-            agrees(Kind::Float, &text, |field| float(field, b'.').map(Fixed::new));
-            let (narrow, wide) = (scale.min(precision), precision + 20);
-            agrees(Kind::Decimal(precision, narrow), &text, |it| decimal(it, b'.', precision, narrow).map(Fixed::new));
-            agrees(Kind::Decimal(wide, scale), &text, |it| wide_decimal(it, b'.', wide, scale).map(Fixed::new));
-        }
-
-        #[test]
-        fn timestamps_read_as_in_the_notation(
-            text in "[0-9]{4}-[01][0-9]-[0-3][0-9][ T][0-2][0-9]:[0-6][0-9][:;][0-6][0-9](\\.[0-9:]{0,10})?Z?",
-            precision in 0..=9u8,
-            is_instant: bool,
-        ) {
-            let kind = if is_instant { Kind::TimestampLtz(precision) } else { Kind::Timestamp(precision) };
-            let mut timestamps = Timestamps::new(precision, is_instant);
-            agrees(kind.clone(), &text, |field| Some(Fixed::timestamp(&kind, timestamps.read(field)?)));
-        }
-    }
-}
+mod tests;
