@@ -1,0 +1,30 @@
+//! How long each script of `operators.sql` takes to compile.
+
+use std::time::Duration;
+
+use criterion::{Criterion, criterion_group, criterion_main};
+use flinkc_driver::Options;
+use flinkc_jit::MachineCode;
+
+const SECOND: Duration = Duration::from_secs(1);
+const SCRIPTS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/scripts.rs"));
+
+fn compile(criterion: &mut Criterion) {
+    for (name, script) in SCRIPTS {
+        let plan = || flinkc_driver::compile(script, &Options::hosted()).unwrap();
+        let mut group = criterion.benchmark_group(format!("compile/{name}"));
+        // Each starts from the text, so the last two include the first.
+        group.bench_function("plan", |bencher| bencher.iter(plan));
+        group.bench_function("jit", |bencher| {
+            bencher.iter(|| MachineCode::compile(&plan().jobs[0].description).unwrap())
+        });
+        group.bench_function("rust", |bencher| bencher.iter(|| flinkc_rustgen::module(&plan())));
+    }
+}
+
+criterion_group! {
+    name = benches;
+    config = Criterion::default().warm_up_time(SECOND / 4).measurement_time(SECOND).sample_size(30);
+    targets = compile
+}
+criterion_main!(benches);
