@@ -3,7 +3,7 @@
 //! It follows RFC 4180 and stops short of anything else: an escape, a stray quote, a carriage return alone.
 
 use super::Dialect;
-use super::vectors::{BLOCK, Search, Vectors};
+use super::vectors::{BLOCK, Instructions, Search, Vectors};
 
 /// An index covers little enough that the text, and the rows made of it, stay in the processor's nearest cache.
 const WINDOW_BYTES: usize = 16 << 10;
@@ -69,6 +69,12 @@ impl Index {
         &self.records[..=self.count]
     }
 
+    /// At the index that is a record's name, the separator before this field of it. The one after it follows.
+    #[inline]
+    pub fn around(&self, field: usize) -> &[u32] {
+        &self.separators[field..]
+    }
+
     /// Where a field of a record starts. It ends just before the next field or record does.
     #[inline(always)]
     pub fn start(&self, record: u32, field: usize) -> u32 {
@@ -84,11 +90,11 @@ struct Build<'a> {
 
 impl Search for Build<'_> {
     #[inline(always)]
-    fn run(self, find: impl Fn(&[u8; BLOCK], [u8; 3]) -> u64 + Copy, parity: impl Fn(u64) -> u64 + Copy) {
+    fn run(self, cpu: impl Instructions) {
         match self.index.separators_per_block {
-            ..=3 => self.run_with::<4>(find, parity),
-            4..=6 => self.run_with::<8>(find, parity),
-            _ => self.run_with::<12>(find, parity),
+            ..=3 => self.run_with::<4>(cpu),
+            4..=6 => self.run_with::<8>(cpu),
+            _ => self.run_with::<12>(cpu),
         }
     }
 }
@@ -96,7 +102,7 @@ impl Search for Build<'_> {
 impl Build<'_> {
     /// Most text has no quote or carriage return, so a lighter loop runs until it meets one.
     #[inline(always)]
-    fn run_with<const AHEAD: usize>(self, find: impl Fn(&[u8; BLOCK], [u8; 3]) -> u64, parity: impl Fn(u64) -> u64) {
+    fn run_with<const AHEAD: usize>(self, cpu: impl Instructions) {
         let Self { index, window, start } = self;
         let Index { delimiter, quote, escape, .. } = *index;
         index.separators[0] = (start as u32).wrapping_sub(1);
@@ -111,10 +117,10 @@ impl Build<'_> {
         let mut blocks = window.as_chunks().0;
         while let [block, rest @ ..] = blocks
             && lists.count < RECORDS
-            && find(block, rare) == 0
+            && cpu.find(block, rare) == 0
         {
-            let line_feeds = find(block, [b'\n'; 3]);
-            lists.add::<AHEAD>(line_feeds | find(block, [delimiter; 3]), line_feeds);
+            let line_feeds = cpu.find(block, [b'\n']);
+            lists.add::<AHEAD>(line_feeds | cpu.find(block, [delimiter]), line_feeds);
             blocks = rest;
         }
         let follows_separator = lists.separators[lists.found].wrapping_add(1) == lists.at;
@@ -122,11 +128,12 @@ impl Build<'_> {
         while let [block, rest @ ..] = blocks
             && lists.count < RECORDS
         {
-            let only = |needle: Option<u8>| needle.map_or(0, |needle| find(block, [needle; 3]));
-            let (line_feeds, returns, quotes) = (only(Some(b'\n')), only(Some(b'\r')), only(quote));
+            let (line_feeds, returns) = (cpu.find(block, [b'\n']), cpu.find(block, [b'\r']));
+            let quotes = if let Some(quote) = quote { cpu.find(block, [quote]) } else { 0 };
+            let escapes = if let Some(escape) = escape { cpu.find(block, [escape]) } else { 0 };
             let (separators, faults) =
-                quoting.step(only(Some(delimiter)), [line_feeds, returns], quotes, parity(quotes));
-            let faults = faults | only(escape);
+                quoting.step(cpu.find(block, [delimiter]), [line_feeds, returns], quotes, cpu.parity(quotes));
+            let faults = faults | escapes;
             // Only the records that end before the first fault count.
             lists.add::<AHEAD>(separators, line_feeds & separators & !faults & faults.wrapping_sub(1));
             blocks = if faults == 0 { rest } else { &[] };

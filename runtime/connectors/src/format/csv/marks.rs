@@ -1,7 +1,7 @@
 //! A cursor over the bytes that matter to [`super::split`].
 
 use super::Dialect;
-use super::vectors::{BLOCK, portable};
+use super::vectors::{BLOCK, Instructions, Portable};
 
 /// The position of every delimiter, quote, escape and line end, in order.
 pub struct Marks<'a> {
@@ -40,7 +40,7 @@ impl<'a> Marks<'a> {
         let rest = self.bytes.get(offset..).unwrap_or_default();
         self.block = offset;
         self.mask = match rest.first_chunk() {
-            Some(block) => portable(block, self.needles),
+            Some(block) => Portable.find(block, self.needles),
             None => rest.iter().rfold(0, |mask, byte| mask << 1 | u64::from(self.needles.contains(byte))),
         };
     }

@@ -116,9 +116,10 @@ impl Cells for Text<'_> {
 
     fn find(&self, field: usize, records: &[u32], cells: &mut [Cell]) {
         let (Self { index, dialect, .. }, position) = (self, self.columns.positions[field]);
+        let separators = index.around(position);
         for (cell, &record) in cells.iter_mut().zip(records) {
-            let (start, end) = (index.start(record, position), index.start(record, position + 1) - 1);
-            *cell = Cell { start, end, content: Content::Plain };
+            let (end, before) = (separators[record as usize + 1], separators[record as usize]);
+            *cell = Cell { start: before.wrapping_add(1), end, content: Content::Plain };
         }
         if index.seen.quotes || dialect.trim_spaces {
             cells.iter_mut().for_each(|cell| self.strip(cell));

@@ -50,9 +50,8 @@ impl Job for Column<'_> {
         let (bytes, cells, rows, mut index) = (self.bytes, self.cells, self.rows, 0);
         loop {
             let slots = &mut self.data[self.target.slot.offset..];
-            while let (Some(cell), Some(&row)) = (cells.get(index), rows.get(index))
-                && let Some(value) = read(Field::new(&bytes[..cell.end as usize], (cell.end - cell.start) as usize))
-            {
+            for (cell, &row) in cells[index..].iter().zip(&rows[index..]) {
+                let Some(value) = read(Field::new(&bytes[..cell.end as usize], cell.len())) else { break };
                 value.write(&mut slots[row..]);
                 index += 1;
             }

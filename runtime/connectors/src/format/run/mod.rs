@@ -37,6 +37,11 @@ impl Cell {
     pub const NULL: Self = Self { start: 0, end: 0, content: Content::Null };
 
     #[inline(always)]
+    fn len(self) -> usize {
+        (self.end - self.start) as usize
+    }
+
+    #[inline(always)]
     pub fn text(self, bytes: &[u8]) -> &[u8] {
         &bytes[self.start as usize..self.end as usize]
     }
@@ -96,11 +101,10 @@ impl Rows {
         bounds.clear();
         if targets.is_empty() || count == 0 {
             bounds.extend((0..count + 1).map(|row| row * fixed_size));
-            grow(data, count * fixed_size);
-            data[..count * fixed_size].fill(0);
+            room(data, count * fixed_size).fill(0);
             return count;
         }
-        let mut sources = Vec::with_capacity(targets.len());
+        let (mut sources, mut size) = (Vec::with_capacity(targets.len()), count * fixed_size);
         for (target, cells) in targets.iter().zip(cells.chunks_exact_mut(count)) {
             let mut bytes = from.cells.bytes();
             match &from.constants[target.column] {
@@ -111,57 +115,61 @@ impl Rows {
                     cells.fill(Cell { start: 0, end: constant.len() as u32, content: Content::Plain });
                 }
             }
+            size += cells.iter().map(|cell| cell.len()).sum::<usize>();
             sources.push((target, bytes, &*cells));
         }
-        let mut end = 0;
-        bounds.push(0);
-        for index in 0..count {
-            let row = end;
-            end += fixed_size;
-            grow(data, end + STRIDE);
-            data[row..row + STRIDE].fill(0);
+        let (mut rest, mut end) = (room(data, size + STRIDE), 0);
+        bounds.resize(count + 1, 0);
+        for (index, bound) in bounds[1..].iter_mut().enumerate() {
+            // One store of a fixed length clears the null bits of most rows.
+            rest[..STRIDE].fill(0);
             if null_bytes > STRIDE {
-                data[row..row + null_bytes].fill(0);
+                rest[..null_bytes].fill(0);
             }
+            let mut length = fixed_size;
             for &(target, bytes, cells) in &sources {
-                let (cell, start) = (cells[index], end);
-                grow(data, end + (cell.end - cell.start) as usize + STRIDE);
-                match cell.content {
-                    Content::Plain => end += copy(bytes, cell, &mut data[end..]),
-                    Content::Doubling(byte) => end += copy_halving(cell.text(bytes), byte, &mut data[end..]),
-                    Content::Null if target.ty.nullable => set_null(&mut data[row..], target),
-                    Content::Null => return index,
-                }
-                let slot = if end > start { ((end - start) as u64) << 32 | (start - row) as u64 } else { 0 };
-                slot.write(&mut data[row + target.slot.offset..]);
+                let cell = &cells[index];
+                let written = if cell.content == Content::Plain
+                    && cell.len() <= STRIDE
+                    && let (Some(text), Some(out)) =
+                        (bytes[cell.start as usize..].first_chunk::<STRIDE>(), rest[length..].first_chunk_mut())
+                {
+                    *out = *text;
+                    cell.len()
+                } else {
+                    match cell.content {
+                        Content::Plain => {
+                            rest[length..length + cell.len()].copy_from_slice(cell.text(bytes));
+                            cell.len()
+                        }
+                        Content::Doubling(byte) => copy_halving(cell.text(bytes), byte, &mut rest[length..]),
+                        Content::Null if target.ty.nullable => {
+                            set_null(rest, target);
+                            0
+                        }
+                        Content::Null => return index,
+                    }
+                };
+                let slot = if written > 0 { (written as u64) << 32 | length as u64 } else { 0 };
+                slot.write(&mut rest[target.slot.offset..]);
+                length += written;
             }
-            bounds.push(end);
+            (rest, end) = (&mut rest[length..], end + length);
+            *bound = end;
         }
         count
     }
 }
 
-#[inline(always)]
-fn grow(data: &mut Vec<u8>, length: usize) {
-    if data.len() < length {
-        std::hint::cold_path();
-        data.resize(2 * length, 0);
-    }
+/// The first `length` bytes of a buffer that only ever grows.
+fn room(data: &mut Vec<u8>, length: usize) -> &mut [u8] {
+    data.resize(data.len().max(length), 0);
+    &mut data[..length]
 }
 
 #[inline(always)]
 fn set_null(row: &mut [u8], target: &Target) {
     row[target.slot.index / 8] |= 1 << (target.slot.index % 8);
-}
-
-#[inline(always)]
-fn copy(bytes: &[u8], cell: Cell, out: &mut [u8]) -> usize {
-    let (source, length) = (&bytes[cell.start as usize..], (cell.end - cell.start) as usize);
-    match (source.first_chunk::<STRIDE>(), out.first_chunk_mut()) {
-        (Some(source), Some(out)) if length <= STRIDE => *out = *source,
-        _ => out[..length].copy_from_slice(&source[..length]),
-    }
-    length
 }
 
 /// Copies text with one of each pair of `doubled` bytes.

@@ -21,22 +21,23 @@ pub fn with_reader<J: Job>(kind: &Kind, point: u8, last_date: &mut LastDate, job
     let is_instant = matches!(kind, Kind::TimestampLtz(_));
     match *kind {
         Kind::Boolean => job.run(boolean),
-        Kind::TinyInt => job.run(|field| i8::try_from(integer(field)?).ok()),
-        Kind::SmallInt => job.run(|field| i16::try_from(integer(field)?).ok()),
-        Kind::Int => job.run(|field| i32::try_from(integer(field)?).ok()),
+        Kind::TinyInt => job.run(move |field| i8::try_from(integer(field)?).ok()),
+        Kind::SmallInt => job.run(move |field| i16::try_from(integer(field)?).ok()),
+        Kind::Int => job.run(move |field| i32::try_from(integer(field)?).ok()),
         Kind::BigInt => job.run(integer),
-        Kind::Float => job.run(|field| float(field, point)),
-        Kind::Double => job.run(|field| double(field, point)),
+        Kind::Float => job.run(move |field| float(field, point)),
+        Kind::Double => job.run(move |field| double(field, point)),
         Kind::Decimal(precision, scale) if kind.repr() == Repr::I64 => {
-            job.run(|field| decimal(field, point, precision, scale))
+            let decimals = Decimals::new(point, precision, scale);
+            job.run(move |field| decimals.read(field))
         }
-        Kind::Decimal(precision, scale) => job.run(|field| wide_decimal(field, point, precision, scale)),
-        Kind::Date => job.run(|field| date(field).map(Date::days)),
-        Kind::Timestamp(precision @ ..=3) | Kind::TimestampLtz(precision @ ..=3) => job.run(|field| {
+        Kind::Decimal(precision, scale) => job.run(move |field| wide_decimal(field, point, precision, scale)),
+        Kind::Date => job.run(move |field| date(field).map(Date::days)),
+        Kind::Timestamp(precision @ ..=3) | Kind::TimestampLtz(precision @ ..=3) => job.run(move |field| {
             let (second, millis) = timestamp::<3>(field, precision, is_instant, last_date)?;
             Some(second.millis() + millis as i64)
         }),
-        Kind::Timestamp(precision) | Kind::TimestampLtz(precision) => job.run(|field| {
+        Kind::Timestamp(precision) | Kind::TimestampLtz(precision) => job.run(move |field| {
             let (second, nanos) = timestamp::<9>(field, precision, is_instant, last_date)?;
             Some(second.with_nanosecond(nanos as u32).to_wide())
         }),
@@ -87,10 +88,16 @@ impl<'a> Field<'a> {
         (1..=8).contains(&self.length).then(|| word & u64::MAX << (64 - 8 * self.length))
     }
 
+    /// From 1 to 8 digits.
+    #[inline(always)]
+    fn few_digits(self) -> Option<u64> {
+        self.word().filter(|&word| are_digits(word)).map(eight_digits)
+    }
+
     /// From 1 to 18 digits.
     #[inline(always)]
     fn digits(self) -> Option<u64> {
-        let short = |field: Self| field.word().filter(|&word| are_digits(word)).map(eight_digits);
+        let short = Self::few_digits;
         match self.length {
             ..=8 => short(self),
             9..=16 => Some(short(self.without_last(8))? * POWERS[8] + short(self.last(8))?),
@@ -144,14 +151,45 @@ fn integer(field: Field<'_>) -> Option<i64> {
     field.digits().map(|digits| if negative { -(digits as i64) } else { digits as i64 })
 }
 
-/// The unscaled value of a `DECIMAL` of at most 18 digits.
-#[inline(always)]
-fn decimal(field: Field<'_>, point: u8, precision: u8, scale: u8) -> Option<i64> {
-    let (negative, field) = field.split_sign()?;
-    let (digits, places) = field.digits_around(point)?;
-    let unscaled = digits.checked_mul(*POWERS.get(usize::from(scale).wrapping_sub(places))?)?;
-    (unscaled < *POWERS.get(usize::from(precision))?)
-        .then(|| if negative { -(unscaled as i64) } else { unscaled as i64 })
+/// Reads the unscaled values of a `DECIMAL` of at most 18 digits.
+#[derive(Clone, Copy)]
+struct Decimals {
+    point: u8,
+    scale: u8,
+    limit: u64,
+    /// In the [`Field::word`] of a number that has all its places: the point, and the bytes up to and with it.
+    point_in_word: u64,
+    through_point: u64,
+}
+
+impl Decimals {
+    #[inline(always)]
+    fn new(point: u8, precision: u8, scale: u8) -> Self {
+        let (point_in_word, through_point) = match scale {
+            1..=7 => (u64::from(point ^ b'0') << (56 - 8 * scale), u64::MAX >> (8 * scale)),
+            _ => (0, 0),
+        };
+        Self { point, scale, limit: POWERS[usize::from(precision)], point_in_word, through_point }
+    }
+
+    #[inline(always)]
+    fn read(self, field: Field<'_>) -> Option<i64> {
+        let (negative, field) = field.split_sign()?;
+        let unscaled = match field.word() {
+            Some(word) if are_digits(word) => eight_digits(word).checked_mul(POWERS[usize::from(self.scale)])?,
+            Some(word)
+                if word & self.through_point & !(self.through_point >> 8) == self.point_in_word
+                    && are_digits(word ^ self.point_in_word) =>
+            {
+                eight_digits(word & !self.through_point | (word << 8) & self.through_point)
+            }
+            _ => {
+                let (digits, places) = field.digits_around(self.point)?;
+                digits.checked_mul(*POWERS.get(usize::from(self.scale).wrapping_sub(places))?)?
+            }
+        };
+        (unscaled < self.limit).then(|| if negative { -(unscaled as i64) } else { unscaled as i64 })
+    }
 }
 
 #[inline(always)]

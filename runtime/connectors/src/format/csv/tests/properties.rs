@@ -164,7 +164,7 @@ proptest! {
         table.columns.get_mut(not_null).into_iter().for_each(|column| column.ty.nullable = false);
         let read = |vectors| decode((&world, &table), (vectors, filters), &bytes, bytes.len());
         let alone = read(None);
-        prop_assert_eq!(&read(Some(Vectors::PORTABLE)), &alone);
+        prop_assert_eq!(&read(Some(Vectors::Portable)), &alone);
         prop_assert_eq!(&read(Some(Vectors::widest())), &alone);
     }
 
