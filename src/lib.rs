@@ -67,3 +67,7 @@ pub mod __private {
         pub use crate::function::{Aggregating, Scalar, Tabular};
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rust.md")]
+struct Guide;

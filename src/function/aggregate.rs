@@ -53,13 +53,15 @@ type Update<A> = for<'a> fn(&mut A, <A as Aggregate>::Input<'a>);
 
 /// An aggregate function as kernels call it.
 pub struct Aggregating<A: Aggregate> {
+    /// What it takes and gives.
+    pub signature: Signature,
     retract: Option<Update<A>>,
 }
 
 impl<A: Aggregate> Aggregating<A> {
     /// The function over an input that only inserts.
     pub const fn inserting() -> Self {
-        Self { retract: None }
+        Self { signature: Signature { input: <A::Input<'static>>::SHAPE, output: A::Output::SHAPE }, retract: None }
     }
 
     /// The function over any input.
@@ -67,12 +69,7 @@ impl<A: Aggregate> Aggregating<A> {
     where
         A: Retract,
     {
-        Self { retract: Some(A::retract) }
-    }
-
-    /// What it takes and gives.
-    pub const fn signature(&self) -> Signature {
-        Signature { input: <A::Input<'static>>::SHAPE, output: A::Output::SHAPE }
+        Self { retract: Some(A::retract), ..Self::inserting() }
     }
 
     #[inline]

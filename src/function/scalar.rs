@@ -48,23 +48,23 @@ macro_rules! scalar_function {
 for_each_arity!(scalar_function);
 
 /// A scalar function as kernels call it.
-pub struct Scalar<F, S>(F, PhantomData<fn() -> S>);
+pub struct Scalar<F, S> {
+    /// What it takes and gives.
+    pub signature: Signature,
+    function: F,
+    inferred: PhantomData<fn() -> S>,
+}
 
 impl<F: ScalarFunction<S>, S> Scalar<F, S> {
     /// Wraps a function.
     pub const fn new(function: F) -> Self {
-        Self(function, PhantomData)
-    }
-
-    /// What it takes and gives.
-    pub const fn signature(&self) -> Signature {
-        F::SIGNATURE
+        Self { signature: F::SIGNATURE, function, inferred: PhantomData }
     }
 }
 
 impl<F: ScalarFunction<S>, S> Callable for Scalar<F, S> {
     #[inline]
     fn call<'a>(&self, cx: &'a Context, site: &'a Site, arguments: &[Encoded<'a>]) -> Result<Encoded<'a>> {
-        guarded(|| self.0.invoke(cx, site, arguments))
+        guarded(|| self.function.invoke(cx, site, arguments))
     }
 }

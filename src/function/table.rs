@@ -111,23 +111,23 @@ fn collect<'a>(cx: &'a Context, site: &Site, rows: impl Iterator<Item: ToSql>) -
 }
 
 /// A table function as kernels call it.
-pub struct Tabular<F, S>(F, PhantomData<fn() -> S>);
+pub struct Tabular<F, S> {
+    /// What it takes and gives.
+    pub signature: Signature,
+    function: F,
+    inferred: PhantomData<fn() -> S>,
+}
 
 impl<F: TableFunction<S>, S> Tabular<F, S> {
     /// Wraps a function.
     pub const fn new(function: F) -> Self {
-        Self(function, PhantomData)
-    }
-
-    /// What it takes and gives.
-    pub const fn signature(&self) -> Signature {
-        F::SIGNATURE
+        Self { signature: F::SIGNATURE, function, inferred: PhantomData }
     }
 }
 
 impl<F: TableFunction<S>, S> Callable for Tabular<F, S> {
     #[inline]
     fn call<'a>(&self, cx: &'a Context, site: &'a Site, arguments: &[Encoded<'a>]) -> Result<Encoded<'a>> {
-        guarded(|| self.0.invoke(cx, site, arguments))
+        guarded(|| self.function.invoke(cx, site, arguments))
     }
 }

@@ -51,14 +51,14 @@ impl Compiler {
     #[must_use]
     pub fn function<S: 'static>(self, path: &str, function: impl ScalarFunction<S>) -> Self {
         let function = Scalar::new(function);
-        self.with(path, FunctionKind::Scalar, function.signature(), false, Implementation::Callable(Arc::new(function)))
+        self.with(path, FunctionKind::Scalar, function.signature, false, Implementation::Callable(Arc::new(function)))
     }
 
     /// Adds a table function.
     #[must_use]
     pub fn table_function<S: 'static>(self, path: &str, function: impl TableFunction<S>) -> Self {
         let function = Tabular::new(function);
-        self.with(path, FunctionKind::Table, function.signature(), false, Implementation::Callable(Arc::new(function)))
+        self.with(path, FunctionKind::Table, function.signature, false, Implementation::Callable(Arc::new(function)))
     }
 
     /// Adds an aggregate function for inputs that only insert.
@@ -98,7 +98,7 @@ impl Compiler {
     }
 
     fn with_aggregate<A: Aggregate>(self, path: &str, function: Aggregating<A>, retracts: bool) -> Self {
-        let signature = function.signature();
+        let signature = function.signature;
         self.with(path, FunctionKind::Aggregate, signature, retracts, Implementation::Accumulating(Arc::new(function)))
     }
 

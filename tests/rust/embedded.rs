@@ -165,3 +165,25 @@ fn any_name_gives_a_field() {
     let given = [row.r#type(), row.self_2(), row.order_id_2(), row.order_id(), row.evil(), row.value(), row.r#gen()];
     assert_eq!((given, row.expr_7(), row.into()), ([a, b, c, d, e, f, g], Some(2), "x"));
 }
+
+flink_sql!(mod coalesced = "
+    SET 'table.exec.mini-batch.enabled' = 'true';
+    SET 'table.exec.mini-batch.size' = '100';
+    SET 'table.exec.mini-batch.allow-latency' = '1 h';
+    CREATE TABLE t (k INT NOT NULL) WITH ('changelog-mode' = 'I');
+    SELECT k, COUNT(*) AS n FROM t GROUP BY k");
+
+#[test]
+fn polling_flushes_a_mini_batch() {
+    let (mut query, mut table) = (coalesced::Query::new().unwrap(), Materialized::new());
+    let mut changes = 0;
+    for _ in 0..5 {
+        let pushed = query.insert(coalesced::T { k: 1 }).unwrap();
+        changes += pushed.len();
+        table.apply(pushed).unwrap();
+    }
+    assert_eq!(changes, 0);
+    table.apply(query.poll().unwrap().unwrap()).unwrap();
+    assert_eq!(table.into_vec(), [coalesced::Row { k: 1, n: 5 }]);
+    assert!(query.poll().unwrap().is_none());
+}

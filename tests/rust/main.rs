@@ -1,10 +1,14 @@
 //! The `flinkc` crate as a program uses it: the macro, the JIT, build scripts and user functions.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
+mod allocations;
+mod building;
 mod embedded;
+mod examples;
 mod functions;
 mod jit;
+mod rustc;
 mod types;
 
 use flinkc::{Changes, Record};

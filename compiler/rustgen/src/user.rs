@@ -63,7 +63,7 @@ fn binding(function: &UserFunction, retracts: bool) -> TokenStream {
         }
 
         const _: () = {
-            let signature = #value.signature();
+            let signature = #value.signature;
             #(#checks)*
         };
     }

@@ -1,0 +1,27 @@
+//! The Rust programs in examples/.
+
+use std::path::Path;
+
+use crate::rustc::{Crate, REPOSITORY, stdout};
+
+fn run(example: &str, arguments: &[&str]) -> String {
+    let folder = Crate::new(&[]);
+    stdout(
+        folder.program(&Path::new(REPOSITORY).join("examples").join(example)).args(arguments).current_dir(REPOSITORY),
+    )
+}
+
+#[test]
+fn embedded() {
+    let expected =
+        "+I Bob 18.00\n+U Alice 21.00\n-U Bob 18.00\n+U Bob 22.50\n[Row { customer: \"Alice\", spent: 21.00 }]\n";
+    assert_eq!(run("embedded.rs", &[]), expected);
+}
+
+#[test]
+fn jit() {
+    let expected = "product = green tea, orders = 3, revenue = 31.50\n\
+                    product = coffee, orders = 3, revenue = 48.00\n\
+                    product = oat biscuits, orders = 2, revenue = 9.00\n";
+    assert_eq!(run("jit.rs", &["examples/run/revenue.sql"]), expected);
+}
