@@ -4,6 +4,7 @@
 //! and the result is mapped to physical operators, among which equal work is shared.
 
 mod changelog;
+mod decorrelate;
 mod physical;
 mod prune;
 mod push_into_reader;
@@ -24,7 +25,8 @@ pub fn optimize(job: &Job) -> Result<PhysicalPlan> {
         Environment::new(zone.or(Some("UTC"))).map_err(|error| Diagnostic::from_error(job.span, &error))?;
     let rewriter = Rewriter { cx: Context::new(environment), knows_zone: zone.is_some() };
 
-    let pruned: Vec<Plan> = job.outputs.iter().map(|(plan, _)| prune::columns(&rewriter.to_fixpoint(plan))).collect();
+    let plans = job.outputs.iter().map(|(plan, _)| decorrelate::decorrelate(plan)).collect::<Result<Vec<Plan>>>()?;
+    let pruned: Vec<Plan> = plans.iter().map(|plan| prune::columns(&rewriter.to_fixpoint(plan))).collect();
     let plans: Vec<Plan> = prune::share_scans(&pruned).iter().map(|plan| rewriter.to_fixpoint(plan)).collect();
     let mut plan = physical::build(&plans, job);
     changelog::normalize_sources(&mut plan, &job.settings)?;

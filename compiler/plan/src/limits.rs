@@ -12,6 +12,8 @@ pub const MAX_EXPRESSION_DEPTH: usize = 2_000;
 pub const MAX_EXPRESSION_SIZE: usize = 200_000;
 /// The relational operators of a query, once its views are spelled out.
 pub const MAX_PLAN_SIZE: usize = 5_000;
+/// The sets of one `GROUP BY`, which is enough for a `CUBE` of 12 keys.
+pub const MAX_GROUPING_SETS: usize = 4_096;
 /// The columns of a table or query.
 pub const MAX_COLUMNS: usize = 10_000;
 

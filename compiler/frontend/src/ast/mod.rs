@@ -59,6 +59,7 @@ pub enum ExprKind {
     },
     /// Pairs of a condition and a result, and the `ELSE`.
     Case(Vec<(Expr, Expr)>, Option<Box<Expr>>),
+    Subquery(Question, Box<Query>),
 }
 
 #[derive(Clone, Debug)]
@@ -117,6 +118,14 @@ impl Expr {
     pub fn call(name: &str, arguments: Vec<Self>, span: Span) -> Self {
         let call = Call::new(Name { text: name.into(), span }, arguments);
         Self { kind: ExprKind::Call(Box::new(call)), span }
+    }
+
+    /// The fields of a row that is written out, or else the one value.
+    pub fn into_fields(self) -> Vec<Self> {
+        match self.kind {
+            ExprKind::Call(call) if call.name.text == "ROW" => call.arguments,
+            _ => vec![self],
+        }
     }
 
     /// `NOT self` if `negated`.

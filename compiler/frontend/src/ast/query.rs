@@ -1,13 +1,15 @@
 //! Queries.
 
 use flinkc_plan::Span;
+use flinkc_plan::expr::Comparison;
+use flinkc_plan::logical::JoinKind;
 
-use super::{Expr, Name, Path, Properties};
+use super::{Call, Expr, Name, Path, Properties, SortKey, Window};
 
 #[derive(Clone, Debug)]
 pub struct Query {
     pub kind: QueryKind,
-    /// The keyword that starts it, or for a union the first `UNION`.
+    /// The keyword that starts it or its last clause, or for a set operation the first operator.
     pub span: Span,
 }
 
@@ -15,20 +17,61 @@ pub struct Query {
 pub enum QueryKind {
     Select(Box<Select>),
     Values(Vec<Vec<Expr>>),
-    Union { inputs: Vec<Query>, distinct: bool },
+    /// Of two inputs, or for `UNION` of any number.
+    SetOperation {
+        operator: SetOperator,
+        distinct: bool,
+        inputs: Vec<Query>,
+    },
     With(Vec<(Alias, Query)>, Box<Query>),
+    Ordered(Box<Query>, Ordering),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SetOperator {
+    Union,
+    Intersect,
+    Except,
+}
+
+impl std::fmt::Display for SetOperator {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(["UNION", "INTERSECT", "EXCEPT"][*self as usize])
+    }
+}
+
+/// `ORDER BY`, `OFFSET` and `LIMIT`, any of which may be absent.
+#[derive(Clone, Debug, Default)]
+pub struct Ordering {
+    pub keys: Vec<SortKey>,
+    pub offset: u64,
+    pub limit: Option<u64>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Default)]
 pub struct Select {
+    pub join_hints: Vec<JoinHint>,
     /// The word `DISTINCT`.
     pub distinct: Option<Span>,
     pub items: Vec<SelectItem>,
     pub from: Option<TableRef>,
     pub filter: Option<Expr>,
-    /// The whole clause, and its keys.
-    pub group_by: Option<(Span, Vec<Expr>)>,
+    pub group_by: Option<GroupBy>,
     pub having: Option<Expr>,
+    pub windows: Vec<(Name, Window)>,
+    pub qualify: Option<Expr>,
+}
+
+#[derive(Clone, Debug)]
+pub struct JoinHint {
+    /// One of [`JoinHint::NAMES`].
+    pub name: Name,
+    pub tables: Vec<Name>,
+}
+
+impl JoinHint {
+    pub const NAMES: [&str; 4] = ["BROADCAST", "NEST_LOOP", "SHUFFLE_HASH", "SHUFFLE_MERGE"];
 }
 
 #[derive(Clone, Debug)]
@@ -39,6 +82,27 @@ pub enum SelectItem {
 }
 
 #[derive(Clone, Debug)]
+pub struct GroupBy {
+    /// Each key as it is written, repeats included.
+    pub keys: Vec<Expr>,
+    /// The sets of keys that `ROLLUP` and its like spell out, by position. A plain clause has one.
+    pub sets: Vec<Vec<usize>>,
+    /// Whether equal sets count once.
+    pub distinct: bool,
+    pub span: Span,
+}
+
+/// What an expression asks about the rows of a subquery.
+#[derive(Clone, Debug)]
+pub enum Question {
+    /// The value of the only one.
+    Value,
+    Exists,
+    /// `value = ANY (...)` and its like. `IN` and `ALL` are stated in these terms.
+    Any(Box<Expr>, Comparison),
+}
+
+#[derive(Clone, Debug)]
 pub struct Alias {
     pub name: Name,
     /// New names for all columns, or none.
@@ -46,19 +110,36 @@ pub struct Alias {
 }
 
 #[derive(Clone, Debug)]
-pub enum TableRef {
+pub struct TableRef {
+    pub kind: TableKind,
+    pub alias: Option<Alias>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum TableKind {
     /// With the options of its hint.
-    Named(Path, Properties, Option<Alias>),
-    Subquery(Box<Query>, Option<Alias>),
+    Named(Path, Properties),
+    Subquery(Box<Query>),
+    /// A subquery that can read the tables before it.
+    Lateral(Box<Query>),
+    /// The rows that an expression gives, and whether `WITH ORDINALITY` numbers them.
+    Spread(Spread, bool),
     Join(Box<Join>),
 }
 
 #[derive(Clone, Debug)]
+pub enum Spread {
+    Unnest(Box<Expr>),
+    Function(Box<Call>),
+}
+
+#[derive(Clone, Debug)]
 pub struct Join {
+    pub kind: JoinKind,
     pub left: TableRef,
     pub right: TableRef,
     pub condition: JoinCondition,
-    pub span: Span,
 }
 
 #[derive(Clone, Debug)]

@@ -20,6 +20,13 @@ pub struct Window {
     pub frame: Option<Frame>,
 }
 
+impl Window {
+    /// The window of the `WINDOW` clause with this name.
+    pub fn named(name: Name) -> Self {
+        Self { base: Some(name), partition: Vec::new(), order: Vec::new(), frame: None }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Frame {
     /// Whether it is a `RANGE`, which measures the sort key, and not a number of `ROWS`.

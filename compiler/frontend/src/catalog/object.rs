@@ -38,8 +38,8 @@ pub struct View {
     pub query_columns: Vec<String>,
     /// The tables and views that its query names.
     pub reads: Vec<Identifier>,
-    /// Its plan, and the version of the catalog for which that holds.
-    pub plan: RefCell<(Plan, u64)>,
+    /// Its plan, and the version of the catalog and the runtime mode for which that holds.
+    pub plan: RefCell<(Plan, (u64, bool))>,
 }
 
 impl Object {

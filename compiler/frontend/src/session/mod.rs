@@ -16,7 +16,7 @@ use flinkc_plan::job::{Job, Script, Target};
 use flinkc_plan::{Diagnostic, Plan, Result};
 
 use self::config::Config;
-use crate::ast::{Create, Definition, Insert, Name, Noun, Statement, StatementKind};
+use crate::ast::{Create, Definition, Insert, JoinHint, Name, Noun, Statement, StatementKind};
 use crate::catalog::{Catalog, Object};
 use crate::validate::Validator;
 
@@ -85,7 +85,7 @@ impl<'a> Session<'a> {
     }
 
     fn validator(&mut self) -> Validator<'_> {
-        Validator::new(&self.catalog, self.options, &mut self.script.notes)
+        Validator::new(&self.catalog, self.options, self.config.settings.batch, &mut self.script.notes)
     }
 
     /// Returns what `CREATE TABLE AS` writes.
@@ -115,15 +115,19 @@ impl<'a> Session<'a> {
     }
 
     fn note_hint(&mut self, hint: &Name) -> Result<()> {
-        const TUNING: [&str; 6] = ["BROADCAST", "LOOKUP", "MULTI_JOIN", "NEST_LOOP", "SHUFFLE_HASH", "SHUFFLE_MERGE"];
+        const TUNING: [&str; 2] = ["LOOKUP", "MULTI_JOIN"];
         self.script.notes.push(match hint.text.as_str() {
             "STATE_TTL" => format!("the hint STATE_TTL has no effect yet: {}", config::STATE_IS_KEPT),
+            name if JoinHint::NAMES.contains(&name) && self.config.settings.batch => return Ok(()),
+            name if JoinHint::NAMES.contains(&name) => format!("the hint {name} only has an effect in batch mode"),
             name if TUNING.contains(&name) => {
                 format!("the hint {name} only tunes Flink's engine, and has no effect here")
             }
             name => {
                 let error = Diagnostic::new(hint.span, format!("there is no hint `{name}`"));
-                return Err(error.suggest(name, ["OPTIONS", "STATE_TTL"].into_iter().chain(TUNING)));
+                return Err(
+                    error.suggest(name, ["OPTIONS", "STATE_TTL"].into_iter().chain(JoinHint::NAMES).chain(TUNING))
+                );
             }
         });
         Ok(())

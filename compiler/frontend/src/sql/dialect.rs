@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use flinkc_plan::{Diagnostic, Result, Span};
 use sqlparser::ast as sql;
 use sqlparser::dialect::{Dialect, Precedence};
-use sqlparser::keywords::{Keyword, RESERVED_FOR_COLUMN_ALIAS};
+use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::Token;
 
@@ -77,12 +77,8 @@ macro_rules! supports {
 impl Dialect for Flink {
     supports!(
         supports_filter_during_aggregation,
-        supports_group_by_expr,
-        supports_match_recognize,
         supports_string_escape_constant,
-        supports_table_versioning,
         supports_unicode_string_literal,
-        supports_values_as_table_factor,
         supports_window_function_null_treatment_arg,
         supports_string_literal_concatenation_with_newline
     );
@@ -103,17 +99,16 @@ impl Dialect for Flink {
         false
     }
 
-    fn is_column_alias(&self, keyword: &Keyword, _: &mut Parser) -> bool {
-        matches!(keyword, Keyword::TOP | Keyword::SORT | Keyword::CLUSTER)
-            || !RESERVED_FOR_COLUMN_ALIAS.contains(keyword)
-    }
-
     fn parse_prefix(&self, parser: &mut Parser) -> Option<Result<sql::Expr, ParserError>> {
-        self.hook(parser, |reader| reader.special_prefix())
+        self.hook(parser, |reader| {
+            reader.subquery_prefix()?.map_or_else(|| reader.special_prefix(), |form| Ok(Some(form)))
+        })
     }
 
     fn parse_infix(&self, parser: &mut Parser, left: &sql::Expr, _: u8) -> Option<Result<sql::Expr, ParserError>> {
-        self.hook(parser, |reader| reader.special_infix(left))
+        self.hook(parser, |reader| {
+            reader.subquery_infix(left)?.map_or_else(|| reader.special_infix(left), |form| Ok(Some(form)))
+        })
     }
 
     fn get_next_precedence(&self, parser: &Parser) -> Option<Result<u8, ParserError>> {

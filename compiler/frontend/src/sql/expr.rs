@@ -90,12 +90,6 @@ impl Converter<'_> {
                 self.like("SIMILAR TO", [expr, pattern], escape_char, *negated)
             }
             E::Function(function) => self.function(function),
-            E::Subquery(_) | E::Exists { .. } | E::In { .. } | E::AnyOp { .. } | E::AllOp { .. } => {
-                Err(Diagnostic::unsupported(self.dialect.place(expr, self.near), "a subquery in an expression"))
-            }
-            E::GroupingSets(_) | E::Cube(_) | E::Rollup(_) => {
-                Err(Diagnostic::unsupported(self.dialect.place(expr, self.near), "grouping by several sets"))
-            }
             E::Cast { .. } => Err(self.foreign(expr).help("write CAST(value AS type)")),
             _ => Err(self.foreign(expr)),
         }
@@ -197,9 +191,7 @@ impl Converter<'_> {
         let mut span = path.span();
         match &function.args {
             sql::FunctionArguments::None => {}
-            sql::FunctionArguments::Subquery(_) => {
-                return Err(Diagnostic::unsupported(span, "a subquery in an expression"));
-            }
+            sql::FunctionArguments::Subquery(_) => return Err(Diagnostic::unsupported(span, "a function of a query")),
             sql::FunctionArguments::List(list) => {
                 span = with_brackets(span, 0);
                 call.distinct = list.duplicate_treatment == Some(sql::DuplicateTreatment::Distinct);

@@ -46,7 +46,7 @@ struct Names {
 impl Names {
     fn collect(&mut self, expr: &Expr) {
         match &expr.kind {
-            ExprKind::Literal(_) => {}
+            ExprKind::Literal(_) | ExprKind::Subquery(..) => {}
             ExprKind::Column(path) => self.columns.extend(path.0.iter().map(|name| name.span)),
             ExprKind::Call(call) => call.arguments.iter().for_each(|argument| self.collect(argument)),
             ExprKind::Field(row, name) => {

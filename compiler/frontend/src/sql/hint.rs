@@ -7,7 +7,7 @@ use sqlparser::tokenizer::Token;
 
 use super::reader::Reader;
 use super::tokens::Tokens;
-use crate::ast::{Name, Properties, Property};
+use crate::ast::{JoinHint, Name, Properties, Property};
 
 /// The hints of a script, in order.
 #[derive(Debug, Default)]
@@ -19,6 +19,8 @@ struct Hint {
     name: Name,
     /// The arguments of `OPTIONS`.
     options: Vec<Property>,
+    /// The names among the arguments of any other.
+    names: Vec<Name>,
     has_table: Cell<bool>,
     /// Where its comment ends.
     end: usize,
@@ -43,6 +45,12 @@ impl Hints {
     pub fn take_options(&self, span: Span) -> Properties {
         let hints = self.within(span).iter().inspect(|hint| hint.has_table.set(true));
         hints.flat_map(|hint| &hint.options).map(|option| (option.key.text.clone(), option.clone())).collect()
+    }
+
+    /// The hints in `span` that choose how a join is run.
+    pub fn of_joins(&self, span: Span) -> Vec<JoinHint> {
+        let hints = self.within(span).iter().filter(|hint| JoinHint::NAMES.contains(&hint.name.text.as_str()));
+        hints.map(|hint| JoinHint { name: hint.name.clone(), tables: hint.names.clone() }).collect()
     }
 
     /// The names of the other hints in `span`. All `OPTIONS` there must have found their table by now.
@@ -76,15 +84,18 @@ impl Hints {
 impl Reader<'_, '_> {
     fn hint(&mut self, end: usize) -> Result<Hint> {
         let Name { text, span } = self.name()?;
-        let (name, mut options) = (Name { text: text.to_uppercase(), span }, Vec::new());
+        let (name, mut options, mut names) = (Name { text: text.to_uppercase(), span }, Vec::new(), Vec::new());
         if name.text == "OPTIONS" {
             options = self.parenthesized(Self::property)?;
         } else if self.eat_token(&Token::LParen) {
             while !self.is_at(&Token::RParen) && !self.is_at(&Token::EOF) {
-                self.advance();
+                match self.peek(0) {
+                    Token::Word(_) if self.peek(1) != &Token::Period => names.push(self.name()?),
+                    _ => _ = self.advance(),
+                }
             }
             self.expect_token(&Token::RParen)?;
         }
-        Ok(Hint { name, options, has_table: Cell::new(false), end })
+        Ok(Hint { name, options, names, has_table: Cell::new(false), end })
     }
 }

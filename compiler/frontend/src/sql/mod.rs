@@ -1,8 +1,8 @@
 //! SQL text to [`crate::ast`].
 //!
-//! sqlparser supplies the tokens and the standard grammar of queries and expressions, and `expr` and `query`
-//! convert its tree. What only Flink has is read from the same tokens with a [`Reader`]: statements and types
-//! directly, and special forms inside expressions through the hooks of [`dialect::Flink`].
+//! sqlparser supplies the tokens and the standard grammar of expressions, and `expr` and `window` convert its tree.
+//! The rest is read from the same tokens with a [`Reader`]: statements, queries and types directly, and subqueries
+//! and special forms inside expressions through the hooks of [`dialect::Flink`].
 
 mod comparison;
 mod dialect;

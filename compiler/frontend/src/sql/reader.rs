@@ -6,7 +6,7 @@ use sqlparser::tokenizer::Token;
 
 use super::dialect::Flink;
 use super::tokens::is_keyword;
-use crate::ast::{Expr, Name, Path, Query};
+use crate::ast::{Expr, Name, Path};
 
 /// A position in the tokens, shared with sqlparser. Keywords are given as text, several with spaces between.
 pub struct Reader<'a, 'p> {
@@ -144,17 +144,11 @@ impl Reader<'_, '_> {
         let expr = self.library(|parser| parser.parse_subexpr(precedence))?;
         self.dialect.expr(&expr, self.since(start))
     }
-
-    pub fn query(&mut self) -> Result<Query> {
-        let start = self.here();
-        let query = self.library(Parser::parse_query)?;
-        self.dialect.query(&query, start)
-    }
 }
 
 impl<'p> Reader<'_, 'p> {
     /// Runs one of sqlparser's rules.
-    fn library<T>(&mut self, rule: impl FnOnce(&mut Parser<'p>) -> Result<T, ParserError>) -> Result<T> {
+    pub fn library<T>(&mut self, rule: impl FnOnce(&mut Parser<'p>) -> Result<T, ParserError>) -> Result<T> {
         rule(self.parser).map_err(|error| self.dialect.explain(error, self.here()))
     }
 }

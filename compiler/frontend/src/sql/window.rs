@@ -26,9 +26,7 @@ impl Flink {
     pub fn over(&self, over: &sql::WindowType, span: Span) -> Result<Window> {
         match over {
             sql::WindowType::WindowSpec(window) => self.window(window, span),
-            sql::WindowType::NamedWindow(name) => {
-                Ok(Window { base: Some(self.name(name)), partition: Vec::new(), order: Vec::new(), frame: None })
-            }
+            sql::WindowType::NamedWindow(name) => Ok(Window::named(self.name(name))),
         }
     }
 

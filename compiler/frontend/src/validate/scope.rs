@@ -1,6 +1,6 @@
 //! The names that an expression can use.
 
-use flinkc_core::Kind;
+use flinkc_core::{DataType, Kind};
 use flinkc_plan::logical::identity;
 use flinkc_plan::{Column, Diagnostic, Expr, Op, Result};
 
@@ -28,11 +28,22 @@ impl Scope {
         Self { tables: vec![ScopeTable { path, columns: columns.clone() }], columns }
     }
 
+    /// The same names, for other expressions.
+    pub fn map(&self, map: impl Fn(&Expr) -> Expr) -> Self {
+        let mut scope = self.clone();
+        let all = scope.columns.iter_mut().chain(scope.tables.iter_mut().flat_map(|table| &mut table.columns));
+        all.for_each(|(_, expr)| *expr = map(expr));
+        scope
+    }
+
     /// The same names, over a row with `width` more columns at its start.
-    pub fn shifted(mut self, width: usize) -> Self {
-        let all = self.columns.iter_mut().chain(self.tables.iter_mut().flat_map(|table| &mut table.columns));
-        all.for_each(|(_, expr)| *expr = expr.renumber(|index| index + width));
-        self
+    pub fn shifted(&self, width: usize) -> Self {
+        self.map(|expr| expr.renumber(|index| index + width))
+    }
+
+    /// Whether `path` starts with one of its columns or tables, so that no enclosing query is meant.
+    pub fn knows(&self, path: &Path) -> bool {
+        self.has(&path.0[0]) || (1..path.0.len()).any(|length| self.table(&path.0[..length]).is_some())
     }
 
     /// A column, perhaps with its table before it and fields after it.
@@ -53,14 +64,11 @@ impl Scope {
             return Ok(table.columns.clone());
         }
         let row = if path.0.len() == 1 { self.column(path.last(), true)? } else { self.resolve(path)? };
-        let Kind::Row(ty) = &row.ty.kind else {
-            return Err(Diagnostic::new(
-                path.span(),
-                format!("`{path}` is of type {}, which has no fields", row.ty.kind),
-            ));
-        };
-        let named = |name: &String| Ok((name.clone(), field(&row, &Name { text: name.clone(), span: path.span() })?));
-        ty.fields().iter().map(|field| named(&field.name)).collect()
+        if !matches!(row.ty.kind, Kind::Row(_)) {
+            let message = format!("`{path}` is of type {}, which has no fields", row.ty.kind);
+            return Err(Diagnostic::new(path.span(), message));
+        }
+        Ok(fields(&row))
     }
 
     pub fn has(&self, name: &Name) -> bool {
@@ -70,7 +78,8 @@ impl Scope {
     /// The one column with this name. `may_be_table` says that the user may have meant a table.
     pub fn column(&self, name: &Name, may_be_table: bool) -> Result<Expr> {
         let mut found = self.columns.iter().filter(|(column, _)| *column == name.text);
-        match (found.next(), found.next()) {
+        let first = found.next();
+        match (first, found.find(|other| Some(*other) != first)) {
             (Some((_, expr)), None) => Ok(expr.clone()),
             (Some(_), Some(_)) => {
                 let owners = self.tables.iter().filter(|table| table.has(name)).filter_map(|table| table.path.last());
@@ -124,6 +133,15 @@ pub fn field(row: &Expr, name: &Name) -> Result<Expr> {
     let Some(index) = ty.fields().iter().position(|field| field.name == name.text) else {
         return Err(missing().suggest(&name.text, ty.fields().iter().map(|field| &field.name)));
     };
-    let field = &ty.fields()[index].ty;
-    Ok(Expr::call(Op::Field(index), vec![row.clone()], field.with_nullable(field.nullable || row.ty.nullable)))
+    Ok(field_at(row, index, &ty.fields()[index].ty))
+}
+
+/// The fields of a `ROW`, with their names. Any other value has none.
+pub fn fields(row: &Expr) -> Vec<(String, Expr)> {
+    let Kind::Row(ty) = &row.ty.kind else { return Vec::new() };
+    ty.fields().iter().enumerate().map(|(index, field)| (field.name.clone(), field_at(row, index, &field.ty))).collect()
+}
+
+fn field_at(row: &Expr, index: usize, ty: &DataType) -> Expr {
+    Expr::call(Op::Field(index), vec![row.clone()], ty.with_nullable(ty.nullable || row.ty.nullable))
 }

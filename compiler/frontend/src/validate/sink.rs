@@ -143,7 +143,7 @@ fn item_span(query: &Query, position: usize) -> Span {
             spans.reduce(Result::and).map_or(query.span, |span| span.unwrap_or_else(|star| star))
         }
         QueryKind::Values(rows) => rows[0].get(position).map_or(query.span, |value| value.span),
-        QueryKind::With(_, body) => item_span(body, position),
+        QueryKind::With(_, body) | QueryKind::Ordered(body, _) => item_span(body, position),
         _ => query.span,
     }
 }

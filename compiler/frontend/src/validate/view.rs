@@ -1,4 +1,4 @@
-//! Views. A view's plan is kept, and made again once the catalog has changed.
+//! Views. A view's plan is kept, and made again once the catalog or the runtime mode has changed.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -13,18 +13,18 @@ use crate::catalog::{Object, View};
 
 impl<'a> Validator<'a> {
     pub fn define_view(mut self, declared: ast::View) -> Result<View> {
-        let query = self.query(&declared.query)?;
+        let query = self.relation(&declared.query)?;
         let query_columns = query.columns.iter().map(|column| column.name.clone()).collect();
         let plan = rename(query, &declared.columns)?;
         let (namespace, columns) = (self.namespace.clone(), plan.columns.clone());
-        let plan = RefCell::new((plan, self.catalog.version()));
+        let plan = RefCell::new((plan, self.circumstances()));
         Ok(View { declared, namespace, columns, query_columns, reads: self.reads, plan })
     }
 
     /// The plan of the view that a query names as `path`.
     pub fn view_plan(&mut self, view: &'a Rc<View>, path: &Path) -> Result<Plan> {
-        let catalog = self.catalog;
-        let is_stale = |view: &View| view.plan.borrow().1 != catalog.version();
+        let (catalog, now) = (self.catalog, self.circumstances());
+        let is_stale = |view: &View| view.plan.borrow().1 != now;
         // The innermost views go first, so that a long chain of them needs no deep stack.
         let mut pending = Vec::from_iter(is_stale(view).then(|| (view, view.reads.iter())));
         while let Some((outer, reads)) = pending.last_mut() {
@@ -36,7 +36,7 @@ impl<'a> Validator<'a> {
                 None => {
                     let context = format!("the view `{path}` is read here");
                     let plan = self.replan(outer).map_err(|error| error.label(path.span(), context))?;
-                    outer.plan.replace((plan, catalog.version()));
+                    outer.plan.replace((plan, now));
                     pending.pop();
                 }
                 Some(inner) if pending.iter().any(|(other, _)| Rc::ptr_eq(other, inner)) => {
@@ -51,11 +51,15 @@ impl<'a> Validator<'a> {
         Ok(view.plan.borrow().0.clone())
     }
 
+    fn circumstances(&self) -> (u64, bool) {
+        (self.catalog.version(), self.is_batch)
+    }
+
     fn replan(&mut self, view: &'a View) -> Result<Plan> {
         let query = &view.declared.query;
-        let mut inner = Validator::new(self.catalog, self.options, self.notes);
+        let mut inner = Validator::new(self.catalog, self.options, self.is_batch, self.notes);
         inner.namespace = &view.namespace;
-        let plan = inner.query(query)?;
+        let plan = inner.relation(query)?;
         let kept = |(column, name): (&Column, &String)| {
             let value = plan.columns.iter().position(|found| found.name == *name).map(|index| plan.column(index));
             match value {

@@ -1,9 +1,11 @@
 //! Logical plans: what a query computes, and not how.
 
 mod column;
+mod correlation;
 mod join;
 mod order;
 mod relation;
+mod simple_call;
 
 use std::sync::Arc;
 

@@ -12,9 +12,9 @@ use flinkc_plan::limits::MAX_EXPRESSION_SIZE;
 use flinkc_plan::logical::SortKey;
 use flinkc_plan::{Diagnostic, Expr, Op, Result, Span};
 
-use super::aggregate::Grouping;
 use super::scope::{Scope, field};
-use super::{Validator, aggregate_call, function};
+use super::select::Block;
+use super::{Validator, aggregate_call, function, group, over};
 use crate::ast::{self, Call, ExprKind};
 
 /// A typed expression, with the place where it was written.
@@ -31,18 +31,32 @@ type Form = fn(&[Operand], Span) -> Result<Option<Expr>>;
 pub struct Binder<'b, 'a> {
     pub validator: &'b mut Validator<'a>,
     pub scope: &'b Scope,
-    /// Where aggregate calls go, if the clause may have any.
-    pub grouping: Option<&'b mut Grouping>,
     pub clause: &'static str,
+    pub allowed: Allowed,
+    /// The `SELECT`, if the clause comes after its `GROUP BY`.
+    pub block: Option<&'b Block<'b>>,
+}
+
+/// What a clause may contain. Each includes those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Allowed {
+    Scalars,
+    Subqueries,
+    Aggregates,
+    Windows,
 }
 
 impl<'b, 'a> Binder<'b, 'a> {
     pub fn new(validator: &'b mut Validator<'a>, scope: &'b Scope, clause: &'static str) -> Self {
-        Self { validator, scope, grouping: None, clause }
+        Self { validator, scope, clause, allowed: Allowed::Scalars, block: None }
     }
 
-    pub fn grouped(validator: &'b mut Validator<'a>, scope: &'b Scope, grouping: &'b mut Grouping) -> Self {
-        Self { grouping: Some(grouping), ..Self::new(validator, scope, "SELECT") }
+    pub fn allowing(self, allowed: Allowed) -> Self {
+        Self { allowed, ..self }
+    }
+
+    pub fn within(self, block: &'b Block<'b>, allowed: Allowed) -> Self {
+        Self { block: Some(block), allowed, ..self }
     }
 
     pub fn condition(&mut self, expr: &ast::Expr) -> Result<Expr> {
@@ -63,12 +77,19 @@ impl<'b, 'a> Binder<'b, 'a> {
                 let null = Operand { expr: Expr::null(Kind::Null), span: expr.span };
                 conditional::case(branches, otherwise.as_ref().map_or(Ok(null), |otherwise| self.operand(otherwise))?)?
             }
+            ExprKind::Subquery(question, query) => self.subquery(question, query, expr.span)?,
         };
         if bound.size() > MAX_EXPRESSION_SIZE {
             let message = format!("this expression is over the limit of {MAX_EXPRESSION_SIZE} operations");
             return Err(Diagnostic::new(expr.span, message).help("compute a part of it in a subquery or view"));
         }
-        Ok(bound)
+        Ok(self.as_grouped(bound))
+    }
+
+    /// `expr` with the type that it has after `GROUP BY`, where a key that some set leaves out can be NULL.
+    pub fn as_grouped(&self, mut expr: Expr) -> Expr {
+        expr.ty.nullable |= self.block.is_some_and(|block| block.grouping.leaves_out(&expr));
+        expr
     }
 
     pub fn sort_key(&mut self, key: &ast::SortKey) -> Result<SortKey> {
@@ -80,27 +101,42 @@ impl<'b, 'a> Binder<'b, 'a> {
     }
 
     fn column(&mut self, path: &ast::Path) -> Result<Expr> {
-        // Calcite takes PI without parentheses.
-        if let [name] = &path.0[..]
-            && name.text.eq_ignore_ascii_case("PI")
-            && !self.scope.has(name)
+        let first = &path.0[0];
+        if let Some(block) = self.block
+            && block.items.has(first)
+            && (!self.scope.knows(path) || (block.items_first && path.0.len() == 1))
         {
-            return self.bind(&ast::Expr::call("PI", Vec::new(), name.span));
+            return block.items.resolve(path);
         }
-        let column = self.scope.resolve(path)?;
-        if let Some(grouping) = &mut self.grouping {
-            grouping.note_use(&column, path.span());
+        if !self.scope.knows(path) {
+            if let Some(column) = self.validator.outer_column(path) {
+                return column;
+            }
+            // Calcite takes PI without parentheses.
+            if path.0.len() == 1 && first.text.eq_ignore_ascii_case("PI") {
+                return self.apply("PI", &[], first.span);
+            }
         }
-        Ok(column)
+        if self.block.is_some() {
+            self.validator.mentions.push(ast::Name { span: path.span(), ..path.last().clone() });
+        }
+        self.scope.resolve(path)
     }
 
     fn call(&mut self, call: &Call, span: Span) -> Result<Expr> {
+        if let Some(window) = &call.over {
+            return self.over(call, window, span);
+        }
         if let Some(expr) = self.user_call(call, span)? {
             return Ok(expr);
         }
         let name = call.name.text.as_str();
-        if call.over.is_some() {
-            return Err(Diagnostic::unsupported(span, "a function with OVER"));
+        if over::NAMES.contains(&name) {
+            return Err(Diagnostic::new(span, format!("{name} needs a window"))
+                .help("follow it with OVER (PARTITION BY ... ORDER BY ...)"));
+        }
+        if group::NAMES.contains(&name) {
+            return self.grouping_function(call, span);
         }
         if let Some(function) = self.aggregate_function(call) {
             return self.aggregate(function, call, span);
@@ -108,9 +144,8 @@ impl<'b, 'a> Binder<'b, 'a> {
         if name == "CURRENT_DATABASE" && call.arguments.is_empty() {
             return Ok(Expr::literal(Kind::STRING, self.validator.catalog.current().database.as_bytes()));
         }
-        let form = forms().find(|(known, _)| *known == name).map(|(_, form)| form);
-        if form.is_none() {
-            let others = forms().map(|(name, _)| name).chain(aggregate_call::names());
+        if form(name).is_none() {
+            let others = forms().map(|(name, _)| name).chain(relational_functions());
             let declared = self.validator.catalog.function_names();
             function::check_name(&call.name, others.map(|name| name as &str).chain(declared))?;
         }
@@ -118,11 +153,25 @@ impl<'b, 'a> Binder<'b, 'a> {
             return Err(Diagnostic::new(span, format!("{name} is not an aggregate, so it takes no {part}")));
         }
         let operands = call.arguments.iter().map(|argument| self.operand(argument)).collect::<Result<Vec<_>>>()?;
-        match form.map_or(Ok(None), |form| form(&operands, span))? {
+        self.apply(name, &operands, span)
+    }
+
+    /// A built-in function or operator of operands that are already bound.
+    pub fn apply(&self, name: &str, operands: &[Operand], span: Span) -> Result<Expr> {
+        match form(name).map_or(Ok(None), |form| form(operands, span))? {
             Some(expr) => Ok(expr),
-            None => function::call(name, &operands, span),
+            None => function::call(name, operands, span),
         }
     }
+}
+
+fn form(name: &str) -> Option<Form> {
+    forms().find(|(known, _)| *known == name).map(|(_, form)| form)
+}
+
+/// The functions that look at more than one row.
+fn relational_functions() -> impl Iterator<Item = &'static str> {
+    aggregate_call::names().chain(group::NAMES).chain(over::NAMES)
 }
 
 fn forms() -> impl Iterator<Item = (&'static str, Form)> {
@@ -132,7 +181,7 @@ fn forms() -> impl Iterator<Item = (&'static str, Form)> {
 /// The name of each function that is called like `NAME(...)`, perhaps several times over.
 pub fn built_in_functions() -> impl Iterator<Item = &'static str> {
     let declared = flinkc_functions::signatures().map(|(_, signature)| name_of(signature));
-    let names = declared.chain(forms().map(|(name, _)| name)).chain(aggregate_call::names());
+    let names = declared.chain(forms().map(|(name, _)| name)).chain(relational_functions());
     let is_word = |name: &&str| name.starts_with(char::is_alphabetic) && !name.contains(' ');
     names.chain(["CAST", "TRY_CAST", "CURRENT_DATABASE"]).filter(is_word)
 }
