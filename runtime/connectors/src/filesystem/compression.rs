@@ -26,6 +26,8 @@ pub fn detect(head: &[u8], path: &Path, is_text: bool) -> io::Result<Option<fn(S
         [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => {
             refuse("a zip archive or a spreadsheet; unpack it, or save it as CSV")
         }
+        [b'P', b'A', b'R', b'1', ..] if extension == "parquet" => refuse("a Parquet file; convert it to CSV or JSON"),
+        [b'O', b'b', b'j', 1, ..] => refuse("an Avro file; convert it to CSV or JSON"),
         _ => Ok(None),
     }
 }

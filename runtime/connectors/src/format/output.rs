@@ -176,9 +176,15 @@ impl<'a> Output<'a> {
     /// Warns of something about the record at `offset`, unless there has been a warning on this `topic`.
     #[cold]
     pub fn warn(&mut self, offset: usize, topic: &'static str, message: impl FnOnce() -> String) {
+        self.remark(topic, message);
+        self.note_remarks(offset);
+    }
+
+    /// Like [`Output::warn`], of the record being taken, and only if that turns out not to be bad.
+    #[cold]
+    pub fn remark(&mut self, topic: &'static str, message: impl FnOnce() -> String) {
         self.assembler.remarks.column = Remarks::NO_COLUMN;
         self.assembler.remarks.warn(topic, message);
-        self.note_remarks(offset);
     }
 
     #[cold]

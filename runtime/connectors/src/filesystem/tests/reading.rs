@@ -199,3 +199,17 @@ fn standard_input_is_read_once() {
         child.args(["standard_input_is_read_once", "--nocapture"]).env(CHILD, "1").stdin(reader).output().unwrap();
     assert_has(&String::from_utf8_lossy(&output.stdout), &[r#"["(1)", "(2)"]"#, "a pipe can be read only once"]);
 }
+
+#[test]
+fn a_file_in_another_format_is_named_as_such() {
+    let world = World::new();
+    let read = |name, format, text: &str| {
+        world.save(name, text);
+        world.read(&world.table(name, NUMBER, &[("format", format)]))
+    };
+    assert_has(&read("in", "csv", r#"{"n":1,"m":2}"#).unwrap_err(), &["'format' = 'json'"]);
+    assert_has(&read("in", "json", "n,m\n1,2").unwrap_err(), &["'format' = 'csv'"]);
+    assert_has(&read("in.parquet", "csv", "PAR1").unwrap_err(), &["a Parquet file"]);
+    assert_eq!(read("in", "json", r#"{"rows":[{"n":1}]}"#).unwrap(), "(NULL)");
+    assert_has(&world.warnings(), &["in, line 1", "has no key that names a column"]);
+}

@@ -34,6 +34,8 @@ impl Reader {
             let delimiter =
                 dialect.setting("field-delimiter", String::from_utf8_lossy(&delimiter[..delimiter.len().min(1)]));
             format!("this line names the delimiter: set {delimiter} and {}", dialect.setting("skip-lines", 1))
+        } else if self.records == 1 && matches!(text, [b'{', b'"', ..] | [b'[', b'{', ..] | [b'[' | b'{']) {
+            "the file seems to be JSON: set 'format' = 'json'".into()
         } else if let Some(help) = self.delimiter_help(text) {
             help
         } else if flaw.is_some() {

@@ -100,7 +100,8 @@ impl Reader {
                 return Err(output.locate(record.start, &error.with_help(help)));
             }
             Some(column) => {
-                if is_first && 2 * found.iter().filter(|cells| !cells.is_empty()).count() >= names.len() {
+                let named = found.iter().filter(|cells| !cells.is_empty()).count();
+                if is_first && 2 * named >= names.len() && (in_place || named > 1) {
                     let (name, force) = (quote_identifier(&names[column]), self.dialect.setting("header", true));
                     let message = format!("this looks like a header, but lacks the column {name} and is read as a row");
                     output.warn(record.start, "header", || format!("{message}; if it is one, set {force}"));

@@ -69,6 +69,11 @@ impl Keys {
         self.found[field]
     }
 
+    /// Whether the object that was last located has no key that is even like a field's name.
+    pub fn found_nothing(&self) -> bool {
+        self.found.iter().all(|found| matches!(found, Found::Nothing))
+    }
+
     /// The value of a field in the `object` that was last located.
     #[inline]
     pub fn value<'j>(&self, object: Json<'j>, field: usize) -> Option<Json<'j>> {

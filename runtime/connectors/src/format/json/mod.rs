@@ -8,6 +8,7 @@ mod records;
 mod tests;
 mod values;
 
+use flinkc_core::error::quoted;
 use flinkc_core::value::Row;
 use flinkc_core::{Error, Kind, Result, RowKind, RowType};
 use flinkc_functions::json::{Json, NullKey, Style};
@@ -77,6 +78,7 @@ pub fn decoder(options: &mut Options, fields: &RowType) -> Checked<Box<dyn Decod
     Ok(Box::new(JsonDecoder::new(Rows {
         settings: Settings::new(options, "json", fields)?,
         reader: RecordReader::new(fields),
+        is_first: true,
     })))
 }
 
@@ -88,6 +90,7 @@ pub fn encoder(options: &mut Options, fields: &RowType) -> Checked<Box<dyn Encod
 struct Rows {
     settings: Settings,
     reader: RecordReader,
+    is_first: bool,
 }
 
 impl Records for Rows {
@@ -98,6 +101,14 @@ impl Records for Rows {
     #[inline]
     fn read(&mut self, record: Json<'_>, output: &mut Output<'_>) -> Result<(), Fault> {
         self.reader.locate(record);
+        if std::mem::take(&mut self.is_first) && self.reader.found_nothing() && record.children().next().is_some() {
+            output.remark("no column", || {
+                format!(
+                    "{} has no key that names a column, so each is NULL; check the names and the format",
+                    quoted(record.raw())
+                )
+            });
+        }
         output
             .add(RowKind::Insert, |target, row, remarks| self.reader.read(&self.settings, record, target, row, remarks))
     }

@@ -37,6 +37,11 @@ impl RecordReader {
         self.columns.keys.locate(record);
     }
 
+    /// Whether that record has no key for any column.
+    pub fn found_nothing(&self) -> bool {
+        self.columns.keys.found_nothing()
+    }
+
     /// What that record has for a column.
     pub fn find<'j>(&self, record: Json<'j>, field: usize) -> Option<Json<'j>> {
         self.columns.keys.value(record, field)

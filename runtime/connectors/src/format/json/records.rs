@@ -96,6 +96,9 @@ impl<R: Records> JsonDecoder<R> {
         // The fault in a line that was cut short is its end, and not whatever the next line holds.
         let error = match malformed.and_then(|_| self.parser.parse_prefix(record).err()) {
             Some(malformed) => describe(malformed, record),
+            None if output.line(start) == 1 && record.contains(&b',') && !record.contains(&b'{') => {
+                not_an_object(record).with_help("if the file is CSV, set 'format' = 'csv'")
+            }
             None => not_an_object(record),
         };
         output.reject(start..start + record.len(), &error)?;
