@@ -96,6 +96,15 @@ impl Translator<'_> {
                 self.body(body);
                 self.enter(after);
             }
+            Statement::While(condition, body) => {
+                let [head, after] = [(); 2].map(|()| self.builder.create_block());
+                self.enter(head);
+                let condition = self.scalar(condition);
+                self.go_on_if(condition, after);
+                self.body(body);
+                self.builder.ins().jump(head, &[]);
+                self.builder.switch_to_block(after);
+            }
             Statement::Block(body) => {
                 let after = self.builder.create_block();
                 self.breaks.push(after);

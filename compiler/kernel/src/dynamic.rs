@@ -124,6 +124,11 @@ impl<E: Executable> Accumulator for Dynamic<E> {
     }
 
     #[inline]
+    fn merge(&self, cx: &Context, other: &[u8], entry: &mut Entry<'_>) -> Result<()> {
+        self.0.run(Role::Merge, Arguments { entry: Some(entry), ..Arguments::new(cx, [other, &[]]) }).map(drop)
+    }
+
+    #[inline]
     fn result(&self, cx: &Context, kind: RowKind, key: &[u8], entry: &mut Entry<'_>, output: &mut Batch) -> Result<()> {
         self.0
             .run(

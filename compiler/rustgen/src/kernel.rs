@@ -99,6 +99,10 @@ impl<'a> Method<'a> {
                 let (condition, body) = (self.exprs.write(condition), self.body(body));
                 quote!(if #condition { #body })
             }
+            Statement::While(condition, body) => {
+                let (condition, body) = (self.exprs.write(condition), self.body(body));
+                quote!(while #condition { #body })
+            }
             Statement::Block(body) => {
                 self.blocks += 1;
                 let (label, body) = (self.label(), self.body(body));

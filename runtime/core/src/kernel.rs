@@ -20,6 +20,9 @@ pub trait Accumulator: Send {
     /// Takes a row back. It does nothing if the plan says that the input only inserts.
     fn retract(&self, cx: &Context, row: &[u8], entry: &mut Entry<'_>) -> Result<()>;
 
+    /// Counts in the rows of another entry, which came after this one's. [`Entry::export`] gives its bytes.
+    fn merge(&self, cx: &Context, other: &[u8], entry: &mut Entry<'_>) -> Result<()>;
+
     /// Appends one row: the key, then the results.
     fn result(&self, cx: &Context, kind: RowKind, key: &[u8], entry: &mut Entry<'_>, output: &mut Batch) -> Result<()>;
 }

@@ -11,6 +11,7 @@ use crate::ast::{Expr, ExprKind};
 
 /// The calls whose text is nested in an object or array as it is, and not as a string.
 const CONSTRUCTORS: [&str; 3] = ["JSON_OBJECT", "JSON_ARRAY", "JSON"];
+const ON_NULL: [&str; 2] = ["NULL ON NULL", "ABSENT ON NULL"];
 
 impl Reader<'_, '_> {
     /// Reads `IS [NOT] JSON [kind]` if it goes on here, after `left`.
@@ -64,18 +65,17 @@ impl Reader<'_, '_> {
     }
 
     pub fn json_object_arguments(&mut self) -> Result<Vec<Expr>> {
-        self.json_items("NULL", |reader| {
-            // KEY may also be the name of a column.
-            let starts_key = matches!(reader.peek(1), Token::Word(_) | Token::SingleQuotedString(_) | Token::LParen);
-            if starts_key && !is_keyword(reader.peek(1), "VALUE") {
-                reader.eat("KEY");
-            }
-            let key = reader.expr()?;
-            if !reader.eat("VALUE") && !reader.eat_token(&Token::Colon) {
-                return Err(reader.expected("VALUE").help("write a member as 'name' VALUE value"));
-            }
-            Ok(vec![key, reader.as_json()?])
-        })
+        self.json_items("NULL", |reader| Ok(vec![reader.json_key()?, reader.as_json()?]))
+    }
+
+    pub fn json_objectagg_arguments(&mut self) -> Result<Vec<Expr>> {
+        let (key, json) = (self.json_key()?, self.as_json()?);
+        Ok(vec![key, self.absent_if_null(json, "NULL")])
+    }
+
+    pub fn json_arrayagg_arguments(&mut self) -> Result<Vec<Expr>> {
+        let json = self.as_json()?;
+        Ok(vec![self.absent_if_null(json, "ABSENT")])
     }
 
     pub fn json_array_arguments(&mut self) -> Result<Vec<Expr>> {
@@ -90,6 +90,34 @@ impl Reader<'_, '_> {
         Ok(Expr { span: self.since(start), ..json })
     }
 
+    /// The name of a member, up to its value.
+    fn json_key(&mut self) -> Result<Expr> {
+        // KEY may also be the name of a column.
+        let starts_key = matches!(self.peek(1), Token::Word(_) | Token::SingleQuotedString(_) | Token::LParen);
+        if starts_key && !is_keyword(self.peek(1), "VALUE") {
+            self.eat("KEY");
+        }
+        let key = self.expr()?;
+        if !self.eat("VALUE") && !self.eat_token(&Token::Colon) {
+            return Err(self.expected("VALUE").help("write a member as 'name' VALUE value"));
+        }
+        Ok(key)
+    }
+
+    /// Reads the `ON NULL` clause of an aggregate, and gives the JSON in a form that is NULL only if it is absent.
+    fn absent_if_null(&mut self, json: Expr, default: &'static str) -> Expr {
+        let span = json.span;
+        match self.on_null(default) {
+            "NULL" => Expr::call("COALESCE", vec![json, Expr::literal(flinkc_plan::Expr::text("null"), span)], span),
+            _ => json,
+        }
+    }
+
+    /// The first word of the `ON NULL` clause.
+    fn on_null(&mut self, default: &'static str) -> &'static str {
+        self.eat_any(&ON_NULL).map_or(default, |clause| clause.trim_end_matches(" ON NULL"))
+    }
+
     /// An expression, turned into JSON text unless it is that already.
     fn as_json(&mut self) -> Result<Expr> {
         let value = self.expr()?;
@@ -101,11 +129,10 @@ impl Reader<'_, '_> {
     }
 
     /// The word of the `ON NULL` clause, then the arguments of each item before it.
-    fn json_items(&mut self, default: &str, item: fn(&mut Self) -> Result<Vec<Expr>>) -> Result<Vec<Expr>> {
-        const CLAUSES: [&str; 2] = ["NULL ON NULL", "ABSENT ON NULL"];
-        let is_empty = self.is_at(&Token::RParen) || CLAUSES.iter().any(|clause| self.is_at_keywords(clause));
+    fn json_items(&mut self, default: &'static str, item: fn(&mut Self) -> Result<Vec<Expr>>) -> Result<Vec<Expr>> {
+        let is_empty = self.is_at(&Token::RParen) || ON_NULL.iter().any(|clause| self.is_at_keywords(clause));
         let items = if is_empty { Vec::new() } else { self.list(item)? };
-        let on_null = self.eat_any(&CLAUSES).map_or(default, |clause| clause.trim_end_matches(" ON NULL"));
+        let on_null = self.on_null(default);
         Ok([Self::keyword_argument(on_null, self.here())].into_iter().chain(items.into_iter().flatten()).collect())
     }
 

@@ -78,6 +78,14 @@ impl<'a> Frame<'a, '_> {
             Statement::Let(var, value) | Statement::Assign(var, value) => self.variables[var.0] = self.expr(value),
             Statement::If(condition, body) if self.holds(condition) => return self.body(body),
             Statement::If(..) => {}
+            Statement::While(condition, body) => {
+                while self.holds(condition) {
+                    match self.body(body)? {
+                        Flow::Next => {}
+                        jump => return Ok(jump),
+                    }
+                }
+            }
             Statement::Block(body) => _ = self.body(body)?,
             Statement::Break => return Ok(Flow::Break),
             Statement::Skip => return Ok(Flow::Skip),

@@ -50,6 +50,7 @@ pub enum Role {
     Holds,
     Accumulate,
     Retract,
+    Merge,
     Result,
     Matches,
     Combine,
@@ -73,7 +74,7 @@ pub enum Parameter {
 impl Role {
     /// How many there are.
     pub const COUNT: usize = Self::NAMES.len();
-    const NAMES: &[&str] = &["apply", "holds", "accumulate", "retract", "result", "matches", "combine"];
+    const NAMES: &[&str] = &["apply", "holds", "accumulate", "retract", "merge", "result", "matches", "combine"];
 
     /// The method's name.
     pub fn name(self) -> &'static str {
@@ -87,6 +88,7 @@ impl Role {
             Self::Apply => &[Input, Output],
             Self::Holds => &[Row("row")],
             Self::Accumulate | Self::Retract => &[Row("row"), Entry],
+            Self::Merge => &[Row("other"), Entry],
             Self::Result => &[Kind, Row("key"), Entry, Output],
             Self::Matches => &[Row("left"), Row("right")],
             Self::Combine => &[Kind, Row("left"), Row("right"), Output],
@@ -139,6 +141,8 @@ pub enum Statement {
     Assign(Var, Expr),
     /// Runs the body if the condition holds.
     If(Expr, Vec<Statement>),
+    /// Runs the body again and again while the condition holds.
+    While(Expr, Vec<Statement>),
     /// A body that [`Statement::Break`] can leave.
     Block(Vec<Statement>),
     /// Leaves the innermost block.

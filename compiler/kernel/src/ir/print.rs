@@ -38,6 +38,9 @@ impl Printer<'_> {
             Statement::If(condition, body) => {
                 return self.block(f, depth, format!("if {}", self.expr(condition)), body);
             }
+            Statement::While(condition, body) => {
+                return self.block(f, depth, format!("while {}", self.expr(condition)), body);
+            }
             Statement::Block(body) => return self.block(f, depth, "block", body),
             Statement::ForEachRow(row, body) => return self.block(f, depth, format!("for {}", self.var(*row)), body),
             Statement::Let(var, value) => format!("let {}: {:?} = {}", self.var(*var), var.1, self.expr(value)),

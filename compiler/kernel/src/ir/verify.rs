@@ -4,7 +4,8 @@
 //! - Each operation has operands of the types that its documentation names.
 //! - A call's arguments and results match its function's declaration.
 //! - A kernel touches the entry, the input and the output only if its role has them, and slots only within bounds.
-//! - `Break` stands inside a block, and `Skip` outside any. Only a kernel with an input loops, and not within a loop.
+//! - `Break` stands inside a block, and `Skip` outside any.
+//! - Only a kernel with an input loops over rows, and not within a loop. Only one without has a `While`.
 
 use super::{Binary, Expr, Kernel, KernelSet, Operand, Parameter, Repr, Statement, Var};
 
@@ -58,6 +59,10 @@ impl Verifier<'_> {
                 require(self.kernel.variables[var.0].mutable, "an immutable variable is assigned")
             }
             Statement::If(condition, body) => self.typed(condition, Repr::Bool).and_then(|()| self.body(body)),
+            Statement::While(condition, body) => {
+                require(!self.has(Parameter::Input), "a loop is misplaced")?;
+                self.typed(condition, Repr::Bool).and_then(|()| self.body(body))
+            }
             Statement::Block(body) => {
                 self.blocks += 1;
                 self.body(body).map(|()| self.blocks -= 1)

@@ -111,6 +111,11 @@ impl<'a> Builder<'a> {
         }
     }
 
+    pub fn repeat_while(&mut self, condition: Expr, body: impl FnOnce(&mut Self)) {
+        let body = self.nested(body);
+        self.push(Statement::While(condition, body));
+    }
+
     pub fn block(&mut self, body: impl FnOnce(&mut Self)) {
         let body = self.nested(body);
         self.push(Statement::Block(body));

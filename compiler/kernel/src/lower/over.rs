@@ -114,7 +114,9 @@ fn slides(edges: [Edge; 2]) -> bool {
 fn retracts_exactly(call: &AggregateCall) -> bool {
     use AggregateFunction::*;
     match call.function {
-        Count | Min | Max => true,
-        Sum | Avg => !call.ty.kind.is_float(),
+        Sum | Sum0 | Avg => !call.ty.kind.is_float(),
+        VarPop | VarSamp | StddevPop | StddevSamp | User(_) => false,
+        // A distinct value would keep the place of a copy that has left.
+        _ => !(call.distinct && call.depends_on_arrival()),
     }
 }

@@ -155,7 +155,8 @@ impl Builder<'_> {
     }
 }
 
-fn load(row: Var, slot: Slot, nullable: bool) -> Operand {
+/// A field of a packed row.
+pub fn load(row: Var, slot: Slot, nullable: bool) -> Operand {
     let null = if nullable { Expr::IsNull(row, slot.index) } else { Expr::boolean(false) };
     Operand { value: Expr::Load(slot.repr, row, slot.offset), null }
 }

@@ -5,7 +5,6 @@ mod correlation;
 mod join;
 mod order;
 mod relation;
-mod simple_call;
 
 use std::sync::Arc;
 

@@ -37,6 +37,11 @@ pub fn sum_type(argument: &Kind) -> Kind {
     if let Kind::Decimal(_, scale) = *argument { Kind::Decimal(MAX_PRECISION, scale) } else { argument.clone() }
 }
 
+/// Whether a sum can need more digits than a `DECIMAL` has. Even 2^63 values of 19 digits do not.
+pub fn sum_can_overflow(argument: &Kind) -> bool {
+    matches!(argument, Kind::Decimal(20.., _))
+}
+
 /// The type of `AVG` over a numeric type.
 pub fn average_type(argument: &Kind) -> Kind {
     match *argument {

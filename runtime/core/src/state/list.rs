@@ -19,7 +19,13 @@ impl Entry<'_> {
 
     /// Adds one copy of a value to a [`Collection::Multiset`], and returns how many it now holds.
     pub fn add(&mut self, at: usize, value: &[u8]) -> u64 {
-        self.add_member(at, &[], value).1
+        self.add_copies(at, value, 1)
+    }
+
+    /// [`Entry::add`] for one or more copies.
+    pub fn add_copies(&mut self, at: usize, value: &[u8], copies: u64) -> u64 {
+        let (node, count) = self.add_member(at, &[], value);
+        if copies == 1 { count } else { self.heap.add_to_count(node, copies as i64 - 1) }
     }
 
     /// Like [`Entry::add`], and the value becomes the newest even if it was there before.
@@ -51,6 +57,14 @@ impl Entry<'_> {
     /// Adds one copy of a value to a [`Collection::TalliedMultiset`]. Copies share the tally of the first.
     pub fn tallied_add(&mut self, at: usize, value: &[u8], tally: u64) {
         self.add_member(at, &tally.to_le_bytes(), value);
+    }
+
+    /// Sets bits in the tally of a value, which is added if it is not there. Returns the tally before.
+    pub fn tally_bits(&mut self, at: usize, value: &[u8], bits: u64) -> u64 {
+        let (node, _) = self.add_member(at, &[0; TALLY], value);
+        let before = row::get::<u64>(self.heap.payload(node), 0);
+        self.heap.set_prefix(node, before | bits);
+        before
     }
 
     /// [`Entry::remove`] for a [`Collection::TalliedMultiset`].

@@ -15,6 +15,7 @@
 
 mod arena;
 mod entry;
+mod export;
 mod list;
 mod node;
 mod object;
@@ -30,6 +31,7 @@ use hashbrown::HashTable;
 
 use self::arena::{Arena, Handle};
 pub use self::entry::Entry;
+pub use self::export::{Exported, Item};
 use self::node::Heap;
 pub use self::object::Object;
 pub use self::ordered::Ordered;

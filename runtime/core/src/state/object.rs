@@ -52,4 +52,10 @@ impl Entry<'_> {
         let object = self.heap.objects.place(handle).as_deref_mut();
         object.and_then(|object| (object as &mut dyn Any).downcast_mut()).expect("a slot serves one function")
     }
+
+    /// The bytes of the object in a slot that has one.
+    pub(super) fn save_object(&self, at: usize) -> Result<Vec<u8>> {
+        let object = &self.heap.objects.objects[self.get::<Handle>(at).0 as usize - 1];
+        object.as_ref().expect("a handle has an object").save()
+    }
 }

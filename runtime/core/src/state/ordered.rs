@@ -19,13 +19,23 @@ const KEY: usize = KEY_LENGTH + u32::WIDTH;
 impl Entry<'_> {
     /// Adds one copy of `key` to an ordered map. Copies share the value of the first.
     pub fn ordered_add(&mut self, at: usize, key: &[u8], value: &[u8]) {
-        let root = self.heap.insert(self.get(at), key, value);
+        self.ordered_add_copies(at, key, value, 1);
+    }
+
+    /// [`Entry::ordered_add`] for one or more copies.
+    pub fn ordered_add_copies(&mut self, at: usize, key: &[u8], value: &[u8], copies: u64) {
+        let root = self.heap.insert(self.get(at), key, value, copies);
         self.set(at, root);
     }
 
     /// Removes one copy of `key` from an ordered map, if it holds any.
     pub fn ordered_remove(&mut self, at: usize, key: &[u8]) {
-        let root = self.heap.delete(self.get(at), key);
+        self.ordered_remove_copies(at, key, 1);
+    }
+
+    /// Removes so many copies of `key` from an ordered map, or all if it holds fewer.
+    pub fn ordered_remove_copies(&mut self, at: usize, key: &[u8], copies: u64) {
+        let root = self.heap.delete(self.get(at), key, copies);
         self.set(at, root);
     }
 
@@ -118,17 +128,19 @@ impl Heap {
         }
     }
 
-    fn insert(&mut self, root: Handle, key: &[u8], value: &[u8]) -> Handle {
+    fn insert(&mut self, root: Handle, key: &[u8], value: &[u8], copies: u64) -> Handle {
         if root == Handle::NONE {
-            return self.allocate(&[&1u64.to_le_bytes(), &(key.len() as u32).to_le_bytes(), key, value]);
+            let node = self.allocate(&[&copies.to_le_bytes(), &(key.len() as u32).to_le_bytes(), key, value]);
+            self.add_to_count(node, copies as i64 - 1);
+            return node;
         }
-        self.set_prefix(root, self.total(root) + 1);
+        self.set_prefix(root, self.total(root) + copies);
         let Some(side) = self.side_of(root, key) else {
-            self.add_to_count(root, 1);
+            self.add_to_count(root, copies as i64);
             return root;
         };
         let former = self.link(root, side);
-        let child = self.insert(former, key, value);
+        let child = self.insert(former, key, value, copies);
         if child != former && self.outranks(child, root) {
             let lowered = self.attach(root, side, self.link(child, side.opposite()));
             return self.attach(child, side.opposite(), lowered);
@@ -137,16 +149,17 @@ impl Heap {
         root
     }
 
-    fn delete(&mut self, root: Handle, key: &[u8]) -> Handle {
+    fn delete(&mut self, root: Handle, key: &[u8], copies: u64) -> Handle {
         if root == Handle::NONE {
             return root;
         }
         if let Some(side) = self.side_of(root, key) {
-            let child = self.delete(self.link(root, side), key);
+            let child = self.delete(self.link(root, side), key, copies);
             return self.attach(root, side, child);
         }
-        if self.add_to_count(root, -1) > 0 {
-            self.set_prefix(root, self.total(root) - 1);
+        if self.count(root) > copies {
+            self.add_to_count(root, -(copies as i64));
+            self.set_prefix(root, self.total(root) - copies);
             return root;
         }
         let rest = self.merge(self.link(root, Link::Before), self.link(root, Link::After));

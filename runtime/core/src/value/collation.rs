@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Row, write_sort_key};
+use super::{Row, Value, write_sort_key};
 use crate::types::{DataType, Field, RowType};
 
 /// Which values of a sort key come first.
@@ -19,6 +19,20 @@ impl Direction {
     pub const ASCENDING: Self = Self { descending: false, nulls_first: true };
     /// `DESC`.
     pub const DESCENDING: Self = Self { descending: true, nulls_first: false };
+
+    /// Appends bytes that sort as the value does in this direction.
+    #[inline]
+    pub fn write_key(self, out: &mut Vec<u8>, value: Option<Value<'_>>) {
+        let start = out.len();
+        write_sort_key(out, value);
+        // The first byte tells NULL from a value.
+        if value.is_none() && !self.nulls_first {
+            out[start] = u8::MAX;
+        }
+        if self.descending {
+            out[start + 1..].iter_mut().for_each(|byte| *byte = !*byte);
+        }
+    }
 }
 
 /// The words that follow a sort key in SQL, each after a space.
@@ -61,15 +75,7 @@ impl Collation {
     #[inline]
     pub fn write(&self, out: &mut Vec<u8>, keys: &[u8]) {
         for (value, direction) in Row::new(&self.ty, keys).iter().zip(&self.directions) {
-            let start = out.len();
-            write_sort_key(out, value);
-            // The first byte tells NULL from a value.
-            if value.is_none() && !direction.nulls_first {
-                out[start] = u8::MAX;
-            }
-            if direction.descending {
-                out[start + 1..].iter_mut().for_each(|byte| *byte = !*byte);
-            }
+            direction.write_key(out, value);
         }
     }
 }

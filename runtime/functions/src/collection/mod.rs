@@ -3,6 +3,7 @@
 pub mod access;
 pub mod array;
 pub mod construct;
+pub mod hash_order;
 pub mod key;
 pub mod map;
 pub mod order;

@@ -134,7 +134,7 @@ fn in_quotes(out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) {
 }
 
 /// Appends the items between brackets, with commas between them.
-pub(super) fn write_list<T, E>(
+pub(crate) fn write_list<T, E>(
     out: &mut Vec<u8>,
     [open, close]: [u8; 2],
     items: impl IntoIterator<Item = T>,
@@ -151,12 +151,12 @@ pub(super) fn write_list<T, E>(
     Ok(())
 }
 
-pub(super) fn write_name(out: &mut Vec<u8>, name: &str) {
+pub(crate) fn write_name(out: &mut Vec<u8>, name: &str) {
     write_string(out, name);
     out.push(b':');
 }
 
 /// The order of Java's strings, in which Flink sorts the members of an object.
-pub(super) fn compare_names(a: &str, b: &str) -> std::cmp::Ordering {
+pub(crate) fn compare_names(a: &str, b: &str) -> std::cmp::Ordering {
     a.encode_utf16().cmp(b.encode_utf16())
 }

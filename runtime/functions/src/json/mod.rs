@@ -12,6 +12,7 @@ mod string;
 mod tests;
 
 pub use encode::{NullKey, Style};
+pub(crate) use encode::{compare_names, write_list, write_name};
 pub use node::{Bookmark, Json, Shape};
 pub use number::Floats;
 pub use parser::{MAX_DEPTH, Malformed, Parser};

@@ -5,17 +5,19 @@ mod signature;
 mod user;
 
 use flinkc_functions::declaration::{Argument, Function, name_of};
+use flinkc_plan::aggregate::Declaration;
 use flinkc_plan::{Diagnostic, Expr, Op, Result, Span};
 
 use self::overload::Match;
 use self::signature::Signature;
+pub use self::user::resolve;
 use super::expr::Operand;
 use crate::ast::Name;
 
 /// Flink's functions that are still missing. A name that ends in `_` stands for all that start with it.
-const MISSING: &str = "ARRAY_AGG BITMAP_ COLLECT CUME_DIST CURRENT_WATERMARK DENSE_RANK FIRST_VALUE GROUPING GROUPING_ID HOP \
-    HOP_ JSON_ARRAYAGG JSON_OBJECTAGG LAG LAST_VALUE LEAD LISTAGG ML_PREDICT NTILE OBJECT_ PARSE_JSON PERCENTILE PERCENT_RANK \
-    RANK ROW_NUMBER SESSION SESSION_ SOURCE_WATERMARK STDDEV STDDEV_ SUM0 TRY_PARSE_JSON TUMBLE TUMBLE_ VARIANCE VAR_";
+const MISSING: &str = "BITMAP_ CUME_DIST CURRENT_WATERMARK DENSE_RANK GROUPING GROUPING_ID HOP HOP_ LAG LEAD \
+    ML_PREDICT NTILE OBJECT_ PARSE_JSON PERCENT_RANK RANK ROW_NUMBER SESSION SESSION_ SOURCE_WATERMARK TRY_PARSE_JSON \
+    TUMBLE TUMBLE_";
 
 /// Refuses a name that no declaration has. `others` are further names that it may be a misspelling of.
 pub fn check_name<'n>(name: &Name, others: impl Iterator<Item = &'n str>) -> Result<()> {
@@ -37,6 +39,22 @@ pub fn call(name: &str, operands: &[Operand], span: Span) -> Result<Expr> {
     let (function, found) = best.ok_or_else(|| no_overload(name, operands, span))?;
     check_constants(function, &found.arguments, operands)?;
     apply(function, found, span)
+}
+
+/// The arguments of a built-in aggregate after their casts. As in Flink, it reads no number from text.
+pub fn aggregate_arguments(name: &str, declared: &Declaration, operands: &[Operand], span: Span) -> Result<Vec<Expr>> {
+    let loses_meaning = |(from, to): (&Operand, &Expr)| {
+        from.kind().is_text() && !to.ty.kind.is_text()
+            || to.ty.kind.is_integer() && from.kind().is_numeric() && !from.kind().is_integer()
+    };
+    let signatures = declared.signatures.iter().copied().filter(|text| name_of(text) == name);
+    let matches = signatures.clone().filter_map(|text| overload::attempt(&Signature::parse(text), operands));
+    let best = matches
+        .filter(|found| !operands.iter().zip(&found.arguments).any(loses_meaning))
+        .min_by_key(|found| found.cost);
+    best.map(|found| found.arguments).ok_or_else(|| {
+        not_applicable(name, operands, signatures.map(|text| declared.syntax.unwrap_or(text)).collect(), span)
+    })
 }
 
 fn check_constants(function: &Function, arguments: &[Expr], operands: &[Operand]) -> Result<()> {
@@ -65,17 +83,23 @@ fn apply(function: &'static Function, Match { arguments, result, .. }: Match, sp
 }
 
 fn no_overload(name: &str, operands: &[Operand], span: Span) -> Diagnostic {
-    const MOST_LISTED: usize = 6;
-    let types: Vec<_> = operands.iter().map(|operand| operand.kind().to_string()).collect();
     if !name.starts_with(char::is_alphabetic) || name == "MOD" {
-        let error = Diagnostic::new(span, format!("`{name}` cannot be applied to {}", types.join(" and ")));
+        let error = Diagnostic::new(span, format!("`{name}` cannot be applied to {}", types(operands).join(" and ")));
         return error.help("CAST an operand to a type that it takes");
     }
-    let mut forms: Vec<_> =
-        flinkc_functions::overloads(name).map(|(function, text)| function.syntax.unwrap_or(text)).collect();
+    let forms = flinkc_functions::overloads(name).map(|(function, text)| function.syntax.unwrap_or(text));
+    not_applicable(name, operands, forms.collect(), span)
+}
+
+fn types(operands: &[Operand]) -> Vec<String> {
+    operands.iter().map(|operand| operand.kind().to_string()).collect()
+}
+
+fn not_applicable(name: &str, operands: &[Operand], mut forms: Vec<&str>, span: Span) -> Diagnostic {
+    const MOST_LISTED: usize = 6;
     forms.dedup();
     forms.truncate(MOST_LISTED);
-    Diagnostic::new(span, format!("{name} cannot be applied to ({})", types.join(", ")))
+    Diagnostic::new(span, format!("{name} cannot be applied to ({})", types(operands).join(", ")))
         .help(format!("it takes {}", forms.join(", or ")))
 }
 

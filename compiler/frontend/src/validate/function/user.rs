@@ -10,12 +10,12 @@ use crate::ast::Call;
 use crate::validate::expr::Binder;
 
 impl Binder<'_, '_> {
-    /// A call in an expression, if the script has declared a function of its name.
+    /// A call in an expression, if the script has declared a function of its name that is no aggregate.
     pub fn user_call(&mut self, call: &Call, span: Span) -> Result<Option<Expr>> {
         let Some(function) = self.validator.catalog.functions(&call.name.text).first() else { return Ok(None) };
         match function.kind {
             FunctionKind::Scalar => self.apply_user_function(call, span).map(Some),
-            FunctionKind::Aggregate => Err(Diagnostic::unsupported(span, "a user-defined aggregate")),
+            FunctionKind::Aggregate => Ok(None),
             FunctionKind::Table => Err(Diagnostic::new(span, format!("`{}` gives rows, not a value", function.name))
                 .help(format!("join it in FROM, as in `FROM t, LATERAL TABLE({}(...))`", function.name))),
         }

@@ -47,6 +47,10 @@ impl Accumulator for Summary {
         Ok(())
     }
 
+    fn merge(&self, _: &Context, _: &[u8], _: &mut Entry<'_>) -> Result<()> {
+        unreachable!("batch operators spill rows, and merge no entries")
+    }
+
     fn result(&self, _: &Context, kind: RowKind, key: &[u8], entry: &mut Entry<'_>, output: &mut Batch) -> Result<()> {
         output.push(kind, &pack(&[unpack(key), [SUM, LAST, DISTINCT].map(|at| Some(entry.get(at))).into()].concat()));
         Ok(())
