@@ -10,11 +10,12 @@ use crate::sql::reader::Reader;
 use crate::sql::tokens::is_keyword;
 
 impl Reader<'_, '_> {
-    /// Reads `(query)` or `EXISTS (query)` if one starts here.
+    /// Reads `(query)` or `[NOT] EXISTS (query)` if one starts here.
     pub fn subquery_prefix(&mut self) -> Result<Option<Expr>> {
         let start = self.here();
-        if self.peek(1) == &Token::LParen && self.eat("EXISTS") {
-            return self.subquery(Question::Exists, start).map(Some);
+        let negated = self.is_at_keywords("NOT EXISTS");
+        if self.peek(1 + usize::from(negated)) == &Token::LParen && self.eat_any(&["EXISTS", "NOT EXISTS"]).is_some() {
+            return Ok(Some(self.subquery(Question::Exists, start)?.negated_if(negated)));
         }
         self.is_query_in_parentheses(0).then(|| self.subquery(Question::Value, start)).transpose()
     }

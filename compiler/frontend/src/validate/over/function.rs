@@ -1,7 +1,8 @@
 //! The functions that only a window has.
 
 use flinkc_core::Kind;
-use flinkc_plan::logical::{OverCall, RankFunction};
+use flinkc_plan::aggregate::{AggregateCall, AggregateFunction};
+use flinkc_plan::logical::{Bound, OverCall, RankFunction};
 use flinkc_plan::types::common_kind;
 use flinkc_plan::{Diagnostic, Expr, Op, Result, Span};
 
@@ -23,11 +24,8 @@ impl Binder<'_, '_> {
                 .help("put OVER right after the call of an aggregate")
                 .suggest(name, others));
         }
-        if call.ignore_nulls == Some(true) && matches!(name, "LAG" | "LEAD") {
-            return Err(Diagnostic::unsupported(span, format!("{name} with IGNORE NULLS"))
-                .help("use LAST_VALUE or FIRST_VALUE over a frame that leaves out the current row"));
-        }
-        if let Some(part) = call.aggregate_part() {
+        let skips_nulls = call.ignore_nulls == Some(true) && matches!(name, "LAG" | "LEAD");
+        if let Some(part) = call.aggregate_part().filter(|_| !skips_nulls) {
             return Err(Diagnostic::new(span, format!("{name} is not an aggregate, so it takes no {part}")));
         }
         let operands = call.arguments.iter().map(|argument| self.operand(argument)).collect::<Result<Vec<_>>>()?;
@@ -42,6 +40,11 @@ impl Binder<'_, '_> {
                 OverCall::Ntile(buckets as u64)
             }
             ("NTILE", _) => return Err(misused("the number of buckets, as a whole number above 0")),
+            (_, [value]) if skips_nulls => nearest_value(name == "LAG", value),
+            _ if skips_nulls => {
+                return Err(Diagnostic::unsupported(span, format!("{name} with IGNORE NULLS and more arguments"))
+                    .help("for a default, put COALESCE around the call"));
+            }
             ("LAG" | "LEAD", [value, rest @ ..]) if rest.len() <= 2 => {
                 shift(name == "LAG", value, rest.first(), rest.get(1))?
             }
@@ -66,7 +69,18 @@ fn shift(is_back: bool, value: &Operand, offset: Option<&Operand>, default: Opti
     let default = default.cloned().unwrap_or(Operand { expr: Expr::null(Kind::Null), span: value.span });
     let kind = common_kind(value.kind(), default.kind())
         .ok_or_else(|| no_common_type(default.span, value.kind(), default.kind()))?;
+    // As in Flink, a number or time keeps its own type. Text is not cut short for that.
+    let kind = if kind.is_text() || *value.kind() == Kind::Null { kind } else { value.kind().clone() };
     Ok(OverCall::Shift { value: value.expr.clone().cast(&kind), offset, default: default.expr.cast(&kind) })
+}
+
+/// `LAG` or `LEAD` with `IGNORE NULLS`.
+fn nearest_value(is_back: bool, value: &Operand) -> OverCall {
+    let (function, start, end) = match is_back {
+        true => (AggregateFunction::LastValue, Bound::Unbounded, Bound::Rows(-1)),
+        false => (AggregateFunction::FirstValue, Bound::Rows(1), Bound::Unbounded),
+    };
+    OverCall::Aggregate { call: AggregateCall::new(function, vec![value.expr.clone()]), start, end }
 }
 
 /// The value, if this is an integer literal.

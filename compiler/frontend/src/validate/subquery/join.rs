@@ -24,7 +24,7 @@ impl Subquery {
             RowCount::One => join(&rows, JoinKind::Inner).column(width),
             RowCount::AtMostOne => join(&rows, JoinKind::Left).column(width),
             RowCount::Any => {
-                let value = AggregateCall::new(AggregateFunction::Max, vec![rows.column(0)]);
+                let value = AggregateCall::new(AggregateFunction::AnyValue, vec![rows.column(0)]);
                 let count = AggregateCall::new(AggregateFunction::Count, Vec::new());
                 let joined = join(&rows.aggregate(Vec::new(), vec![value, count], self.span), JoinKind::Inner);
                 only_value(joined.column(width), joined.column(width + 1))
