@@ -10,6 +10,9 @@ use flinkc_core::{Batch, Field, RowType};
 use crate::convert::{RowBuilder, located};
 use crate::{Changes, Error, Record, Result, RowKind};
 
+/// How many staged batches are kept for the next call, so that one huge call does not hold on to its memory.
+const KEPT_BATCHES: usize = 64;
+
 /// How the rows of a table without a connector enter a job.
 pub struct Feed<'a> {
     /// The table's name.
@@ -101,6 +104,7 @@ impl Engine {
                 self.job.push(*node, batch)?;
             }
         }
+        self.staged.truncate(KEPT_BATCHES);
         Ok(())
     }
 

@@ -165,7 +165,7 @@ impl Value {
 
 /// Checks the number of values in a row.
 pub(super) fn check_width(values: &[Value], columns: usize) -> Result<()> {
-    let wrong = || Error::new(format!("there are {} values for {columns} columns", values.len()));
+    let wrong = || Error::new(format!("it needs a value for each of {columns} columns, and has {}", values.len()));
     if values.len() == columns { Ok(()) } else { Err(wrong()) }
 }
 

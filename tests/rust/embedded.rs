@@ -187,3 +187,14 @@ fn polling_flushes_a_mini_batch() {
     assert_eq!(table.into_vec(), [coalesced::Row { k: 1, n: 5 }]);
     assert!(query.poll().unwrap().is_none());
 }
+
+flink_sql!(mod sorted = "CREATE TABLE t (n INT NOT NULL); SELECT n FROM t ORDER BY n DESC");
+
+#[test]
+fn finishing_gives_the_sorted_rows() {
+    let (mut query, mut table) = (sorted::Query::new().unwrap(), Materialized::new());
+    table.apply(query.insert_all([2, 9, 7, 4].map(|n| sorted::T { n })).unwrap()).unwrap();
+    table.apply(query.retract(sorted::T { n: 7 }).unwrap()).unwrap();
+    table.apply(query.finish().unwrap()).unwrap();
+    assert_eq!(table.into_vec(), [9, 4, 2].map(|n| sorted::Row { n }));
+}

@@ -76,7 +76,7 @@ fn a_wrong_row_is_refused_and_the_query_goes_on() {
     let mut query =
         start("CREATE TABLE t (a TINYINT NOT NULL, b FLOAT) WITH ('changelog-mode' = 'I'); SELECT * FROM t");
     let mut refusal = |table, row: &[Value]| query.insert(table, row).unwrap_err().to_string();
-    assert_eq!(refusal("t", &[1.into()]), "a row of `t`: there are 1 values for 2 columns");
+    assert_eq!(refusal("t", &[1.into()]), "a row of `t`: it needs a value for each of 2 columns, and has 1");
     assert_eq!(refusal("t", &[Value::Null, 1.into()]), "a row of `t`: `a`: NULL does not fit TINYINT NOT NULL");
     assert_eq!(refusal("t", &[128.into(), 1.into()]), "a row of `t`: `a`: Integer(128) does not fit TINYINT");
     assert_eq!(refusal("t", &["1".into(), 1.into()]), "a row of `t`: `a`: the string '1' does not fit TINYINT");
@@ -124,4 +124,17 @@ fn a_wrong_script_gets_a_diagnostic() {
     ] {
         assert_eq!(refusal(script).message(), message);
     }
+}
+
+#[test]
+fn batch_mode_joins_rows_that_come_in_any_order() {
+    let mut query = start(
+        "SET 'execution.runtime-mode' = 'batch';
+         CREATE TABLE a (k INT); CREATE TABLE b (k INT);
+         SELECT a.k, COUNT(b.k) FROM a LEFT JOIN b ON a.k = b.k GROUP BY a.k ORDER BY a.k",
+    );
+    for (table, key) in [("a", 2), ("b", 2), ("a", 1), ("b", 2)] {
+        assert!(query.insert(table, [key.into()]).unwrap().is_empty());
+    }
+    assert_eq!(shown(query.finish().unwrap(), |row| Value::Row(row.into()).to_string()), ["+I (1, 0)", "+I (2, 2)"]);
 }

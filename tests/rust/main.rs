@@ -2,6 +2,7 @@
 
 #![deny(unsafe_code)]
 
+mod aggregates;
 mod allocations;
 mod building;
 mod embedded;
@@ -9,6 +10,7 @@ mod examples;
 mod functions;
 mod jit;
 mod rustc;
+mod table_functions;
 mod types;
 
 use flinkc::{Changes, Record};

@@ -80,8 +80,7 @@ impl Inference<'_> {
             inputs().find_map(|input| input.updates).or(own_updates(&node.operator).map(|how| (node.span, how)));
         let updates = updates.filter(|_| node.operator != Operator::Coalesce(Hold::UntilEnd));
         let endless = match &node.operator {
-            // In batch mode the host ends its tables by finishing the query.
-            Operator::Scan { source, .. } if source.traits.bounded || source.is_host && self.settings.batch => None,
+            Operator::Scan { source, .. } if source.traits.bounded => None,
             Operator::Scan { .. } => Some(node.span),
             Operator::Limit { count: Some(_), .. } => None,
             _ => inputs().find_map(|input| input.endless),
