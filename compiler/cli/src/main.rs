@@ -11,7 +11,7 @@ mod script;
 use std::process::ExitCode;
 
 use clap::Parser;
-use flinkc_driver::Options;
+use flinkc_driver::{Options, Sampling};
 use flinkc_plan::limits::with_deep_stack;
 
 use crate::arguments::{Command, RunFlags};
@@ -38,9 +38,10 @@ fn execute(command: Command) -> Result<()> {
         }
         Command::Explain { source, view } => {
             // The script may be one for `flink_sql!`.
-            let program = Script::read(source)?.compile(&Options::hosted())?;
+            let program =
+                Script::read(source)?.compile(&Options { sampling: Sampling::Always, ..Options::hosted() })?;
             report::print(&with_deep_stack(|| explain::render(&program, &view)))
         }
-        Command::Check { source } => Script::read(source)?.compile(&Options::default()).map(drop),
+        Command::Check { source } => Script::read(source)?.check(),
     }
 }

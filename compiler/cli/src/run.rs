@@ -2,7 +2,7 @@
 
 use flinkc_connectors::launch::Launcher;
 use flinkc_core::Environment;
-use flinkc_driver::{CompiledJob, Diagnostic, Options};
+use flinkc_driver::{CompiledJob, Diagnostic, Options, Sampling};
 use flinkc_kernel::job::Work;
 use flinkc_plan::limits::with_deep_stack;
 
@@ -11,7 +11,7 @@ use crate::script::Script;
 
 /// Runs a script with the JIT, once it is known that every job can start.
 pub fn run(script: &Script, launcher: &Launcher) -> Result<()> {
-    let program = script.compile(&Options::default())?;
+    let program = script.compile(&Options { sampling: Sampling::ToChoose, ..Options::default() })?;
     script.refuse_rust_functions(&program, "which `flinkc run` cannot compile")?;
     if script.is_from_standard_input()
         && let Some(job) = program.jobs.iter().find(|job| reads_standard_input(job))

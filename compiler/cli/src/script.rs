@@ -82,6 +82,14 @@ impl Script {
         })
     }
 
+    /// Compiles the whole script, and warns of state that has no bound.
+    pub fn check(&self) -> Result<()> {
+        for warning in self.compile(&Options::default())?.jobs.iter().flat_map(|job| job.plan.warnings()) {
+            report::say(warning.render_warning(&self.origin, &self.text, report::is_colored()));
+        }
+        Ok(())
+    }
+
     /// The failure that shows a mistake in its place.
     pub fn refuse(&self, error: &Diagnostic) -> Failure {
         Failure::Script(error.render(&self.origin, &self.text, report::is_colored()))

@@ -2,7 +2,7 @@
 //!
 //! ```
 //! let program = flinkc_driver::compile("SELECT 1 + 1 AS two", &Default::default()).unwrap();
-//! assert_eq!(program.jobs[0].plan.to_string().lines().next(), Some("#2 Result [two] (+I)"));
+//! assert_eq!(program.jobs[0].plan.to_string().lines().next(), Some("#2 Result [two] (+I; key []; ~1 row)"));
 //! ```
 
 mod host;
@@ -10,11 +10,13 @@ mod host;
 use flinkc_core::Kind;
 pub use flinkc_frontend::Options;
 use flinkc_kernel::job::{JobDescription, Work};
-use flinkc_optimizer::optimize;
+use flinkc_optimizer::Optimizer;
 pub use flinkc_plan::Diagnostic;
+use flinkc_plan::explain::explain;
 use flinkc_plan::job::{Job, Target};
 use flinkc_plan::limits::with_deep_stack;
 use flinkc_plan::physical::PhysicalPlan;
+pub use flinkc_plan::tuning::Sampling;
 use flinkc_plan::{Column, Expr, Plan, Relation, Result, Span};
 pub use host::HostTable;
 
@@ -32,6 +34,8 @@ pub struct Program {
 pub struct CompiledJob {
     /// Its statement.
     pub span: Span,
+    /// Its plans as they are written, for people.
+    pub outputs: Vec<(Plan, Target)>,
     /// Its plan, for people.
     pub plan: PhysicalPlan,
     /// Its operators and kernels, for a back end.
@@ -47,21 +51,29 @@ impl CompiledJob {
     }
 }
 
-/// Validates, optimizes and lowers a whole script, without touching any data.
+/// Validates, optimizes and lowers a whole script. It touches no data unless the options allow sampling.
 pub fn compile(script: &str, options: &Options) -> Result<Program> {
     with_deep_stack(|| {
         let script = flinkc_frontend::analyze(script, options)?;
-        Ok(Program { jobs: script.jobs.iter().map(compile_job).collect::<Result<_>>()?, notes: script.notes })
+        let mut optimizer = Optimizer::new(options.sampling);
+        let jobs = script.jobs.iter().map(|job| compile_job(job, &mut optimizer));
+        Ok(Program { jobs: jobs.collect::<Result<_>>()?, notes: script.notes })
     })
 }
 
-fn compile_job(job: &Job) -> Result<CompiledJob> {
-    let plan = optimize(job)?;
+fn compile_job(job: &Job, optimizer: &mut Optimizer) -> Result<CompiledJob> {
+    let plan = optimizer.optimize(job)?;
     if job.explain {
-        return compile_job(&printing(&plan.to_string(), job));
+        return compile_job(&printing(&explain(&job.outputs, &plan), job), optimizer);
     }
     let description = flinkc_kernel::lower(&plan, &job.settings);
-    Ok(CompiledJob { span: job.span, host_tables: host::tables(&description, &job.host_tables), description, plan })
+    Ok(CompiledJob {
+        span: job.span,
+        outputs: job.outputs.clone(),
+        host_tables: host::tables(&description, &job.host_tables),
+        description,
+        plan,
+    })
 }
 
 /// A job whose result is this text, a row for each line.

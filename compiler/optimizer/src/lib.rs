@@ -1,36 +1,66 @@
 //! Turns the logical plans of a job into one physical plan.
 //!
-//! Named rules run to a fixpoint. Unused columns are then pruned down to the scans, the rules tidy up after that,
-//! and the result is mapped to physical operators, among which equal work is shared.
+//! Subqueries become joins. Named rules then run to a fixpoint, in turns with the pruning of columns. A memo search then picks the cheapest
+//! physical plan by estimates of its rows. Last, the changes that each operator emits are inferred.
 
 mod changelog;
+mod condition;
+mod dag;
 mod decorrelate;
-mod physical;
+mod estimate;
+mod infer;
+mod properties;
 mod prune;
-mod push_into_reader;
 mod rewrite;
 mod rules;
+mod scans;
+mod search;
 
 use flinkc_core::{Context, Environment};
-use flinkc_plan::job::Job;
+use flinkc_plan::job::{Job, Settings};
 use flinkc_plan::physical::PhysicalPlan;
+use flinkc_plan::tuning::Sampling;
 use flinkc_plan::{Diagnostic, Plan, Result};
 
-use crate::rewrite::Rewriter;
+use crate::decorrelate::decorrelate;
+use crate::estimate::Tables;
 
-/// Plans a job, or refuses one whose sinks cannot take its changes.
-pub fn optimize(job: &Job) -> Result<PhysicalPlan> {
-    let zone = job.settings.zone.as_deref();
-    let environment =
-        Environment::new(zone.or(Some("UTC"))).map_err(|error| Diagnostic::from_error(job.span, &error))?;
-    let rewriter = Rewriter { cx: Context::new(environment), knows_zone: zone.is_some() };
+/// Plans the jobs of one script, and looks at each table's data at most once.
+pub struct Optimizer {
+    tables: Tables,
+}
 
-    let plans = job.outputs.iter().map(|(plan, _)| decorrelate::decorrelate(plan)).collect::<Result<Vec<Plan>>>()?;
-    let pruned: Vec<Plan> = plans.iter().map(|plan| prune::columns(&rewriter.to_fixpoint(plan))).collect();
-    let plans: Vec<Plan> = prune::share_scans(&pruned).iter().map(|plan| rewriter.to_fixpoint(plan)).collect();
-    let mut plan = physical::build(&plans, job);
-    changelog::normalize_sources(&mut plan, &job.settings)?;
-    push_into_reader::filters(&mut plan);
-    changelog::infer(&mut plan, &job.settings)?;
-    Ok(plan)
+impl Optimizer {
+    /// An optimizer that has seen no data yet.
+    pub fn new(sampling: Sampling) -> Self {
+        Self { tables: Tables::new(sampling) }
+    }
+
+    /// Plans a job, or refuses one whose sinks cannot take its changes.
+    pub fn optimize(&mut self, job: &Job) -> Result<PhysicalPlan> {
+        let (settings, zone) = (&job.settings, job.settings.zone.as_deref().unwrap_or("UTC"));
+        let environment = Environment::new(Some(zone)).map_err(|error| Diagnostic::from_error(job.span, &error))?;
+        let cx = Context::new(environment);
+
+        let plans = job.outputs.iter().map(|(plan, _)| decorrelate(plan)).collect::<Result<Vec<Plan>>>()?;
+        let plans = simplify(&plans, settings, &cx);
+        let mut plan = search::cheapest_plan(&plans, job, &mut self.tables, &cx);
+        scans::share(&mut plan, &self.tables, settings);
+        changelog::normalize_sources(&mut plan, settings)?;
+        scans::push_filters(&mut plan);
+        changelog::infer(&mut plan, settings)?;
+        Ok(plan)
+    }
+}
+
+fn simplify(plans: &[Plan], settings: &Settings, cx: &Context) -> Vec<Plan> {
+    let rewrite = |plans: &[Plan]| rewrite::to_fixpoint(plans, settings, cx);
+    // Each gives the other more to do: a ranking that is left alone becomes a Top-N, whose number may be unused.
+    let prune = |plans: &[Plan]| rewrite(&prune::columns(plans));
+    let plans = prune(&rewrite(plans));
+    if settings.optimizer.is_off {
+        return prune(&plans);
+    }
+    let plans: Vec<Plan> = plans.iter().map(infer::predicates).collect();
+    prune::fields(prune(&rewrite(&plans)))
 }

@@ -1,21 +1,63 @@
 //! Applies the rules until none applies, as Calcite's HepPlanner does.
 
-use flinkc_core::Context;
-use flinkc_plan::{Column, Plan};
+use std::ptr;
 
-use crate::rules::RULES;
+use flinkc_core::Context;
+use flinkc_plan::job::Settings;
+use flinkc_plan::{Column, Expr, Plan, Relation};
+
+use crate::dag::Dag;
+use crate::properties::is_global_aggregate;
+use crate::rules::{OPTIONAL, REQUIRED, fold_constants};
 
 /// What rules may use besides the plan.
-pub struct Rewriter {
+pub struct Rewriter<'a> {
     /// Where constants are evaluated.
-    pub cx: Context,
-    /// Whether the script sets the time zone. The zone of the compiling machine is never folded.
-    pub knows_zone: bool,
+    pub cx: &'a Context,
+    pub settings: &'a Settings,
+    /// Rewritten sub-plans that take no filter, which would make a second copy of them.
+    shared: Vec<Plan>,
 }
 
-impl Rewriter {
-    pub fn to_fixpoint(&self, plan: &Plan) -> Plan {
-        std::iter::successors(Some(plan.clone()), |plan| self.pass(plan)).last().unwrap_or_else(|| plan.clone())
+/// Rewrites the plans of a job.
+pub fn to_fixpoint(plans: &[Plan], settings: &Settings, cx: &Context) -> Vec<Plan> {
+    let (mut rewriter, dag) = (Rewriter { cx, settings, shared: Vec::new() }, Dag::new(plans));
+    let is_whole = needed_whole(&dag);
+    let plans = dag.rebuild(|id, inputs| {
+        let node = &dag.nodes[id];
+        let plan = node.plan.replace(node.plan.relation.clone(), inputs);
+        let is_costly = matches!(plan.relation, Relation::Aggregate { .. } | Relation::Join(_) | Relation::Rank(_));
+        // Two copies of a volatile operator would not even give the same rows.
+        let is_volatile = || plan.relation.expressions().iter().any(Expr::is_volatile);
+        if node.uses == 1 || !(is_costly && is_whole[id] || is_volatile()) {
+            return plan;
+        }
+        let plan = rewriter.rewrite(plan);
+        let projected = |plan: &Plan| matches!(plan.relation, Relation::Project(_)).then(|| plan.inputs[0].clone());
+        rewriter.shared.extend(std::iter::successors(Some(plan.clone()), projected));
+        plan
+    });
+    plans.into_iter().map(|plan| rewriter.rewrite(plan)).collect()
+}
+
+/// For each node, whether one of its uses has nothing above it from which a filter could come.
+fn needed_whole(dag: &Dag) -> Vec<bool> {
+    let mut is_whole = vec![false; dag.nodes.len()];
+    dag.roots.iter().for_each(|&root| is_whole[root] = true);
+    for (id, node) in dag.nodes.iter().enumerate().rev() {
+        if is_whole[id] && !matches!(node.plan.relation, Relation::Filter(_) | Relation::Join(_)) {
+            node.inputs.iter().for_each(|&input| is_whole[input] = true);
+        }
+    }
+    is_whole
+}
+
+impl Rewriter<'_> {
+    fn rewrite(&self, mut plan: Plan) -> Plan {
+        while let Some(rewritten) = self.pass(&plan) {
+            plan = rewritten;
+        }
+        plan
     }
 
     /// One pass from the top down, or `None` if it changes nothing.
@@ -31,11 +73,24 @@ impl Rewriter {
     }
 
     fn first_rule(&self, plan: &Plan) -> Option<Plan> {
-        RULES.iter().find_map(|(name, rule)| {
+        if matches!(plan.relation, Relation::Filter(_)) && self.is_shared(&plan.inputs[0]) {
+            return fold_constants::apply(plan, self);
+        }
+        let optional = if self.settings.optimizer.is_off { &[] } else { OPTIONAL };
+        REQUIRED.iter().chain(optional).find_map(|(name, rule)| {
             let rewritten = rule(plan, self)?;
             assert!(keeps_columns(&plan.columns, &rewritten.columns), "the rule {name} changed the columns of a plan");
             assert!(reads_its_inputs(&rewritten), "the rule {name} left an expression that does not fit its input");
-            Some(rewritten)
+            // In streaming mode such an aggregation has a row for no input only if another operator reads it.
+            let exposes_aggregate = is_global_aggregate(&rewritten) && !is_global_aggregate(plan);
+            (self.settings.batch || !exposes_aggregate).then_some(rewritten)
+        })
+    }
+
+    /// Renaming the columns of an operator makes a new node, so one is known by its inputs.
+    fn is_shared(&self, plan: &Plan) -> bool {
+        self.shared.iter().any(|shared| {
+            shared.relation == plan.relation && shared.inputs.iter().zip(&plan.inputs).all(|(a, b)| ptr::eq(&**a, &**b))
         })
     }
 }

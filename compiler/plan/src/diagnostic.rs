@@ -85,6 +85,15 @@ impl Diagnostic {
 
     /// The message as rustc would print it. `origin` names the script.
     pub fn render(&self, origin: &str, script: &str, colored: bool) -> String {
+        self.render_as(Level::ERROR, origin, script, colored)
+    }
+
+    /// Like [`Diagnostic::render`], for what stops nothing.
+    pub fn render_warning(&self, origin: &str, script: &str, colored: bool) -> String {
+        self.render_as(Level::WARNING, origin, script, colored)
+    }
+
+    fn render_as(&self, level: Level<'_>, origin: &str, script: &str, colored: bool) -> String {
         let range = |span: Span| script.floor_char_boundary(span.start)..script.ceil_char_boundary(span.end);
         let mut snippet = Snippet::source(script).path(printable(origin));
         for (span, text) in &self.labels {
@@ -94,7 +103,7 @@ impl Diagnostic {
         if self.labels.iter().all(|(span, _)| *span != self.span) {
             snippet = snippet.annotation(AnnotationKind::Primary.span(range(self.span)));
         }
-        let group = Group::with_title(Level::ERROR.primary_title(printable(&self.message)))
+        let group = Group::with_title(level.primary_title(printable(&self.message)))
             .element(snippet)
             .elements(self.help.iter().map(|help| Level::HELP.message(printable(help))));
         if colored { Renderer::styled() } else { Renderer::plain() }.render(&[group])

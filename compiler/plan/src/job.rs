@@ -6,6 +6,7 @@ use flinkc_connectors::{Accepts, Insert, Table};
 use flinkc_core::operator::MemoryOptions;
 
 use crate::logical::Source;
+use crate::tuning::OptimizerSettings;
 use crate::{Plan, Span};
 
 /// What is left of a script once its definitions have been applied.
@@ -65,6 +66,8 @@ pub struct Settings {
     pub memory: MemoryOptions,
     /// The options of `table.exec` that shape a changelog.
     pub changelog: ChangelogSettings,
+    /// The options that steer the optimizer.
+    pub optimizer: OptimizerSettings,
 }
 
 /// How changes are passed on.

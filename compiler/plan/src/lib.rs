@@ -3,11 +3,13 @@
 pub mod aggregate;
 pub mod catalog;
 pub mod diagnostic;
+pub mod explain;
 pub mod expr;
 pub mod job;
 pub mod limits;
 pub mod logical;
 pub mod physical;
+pub mod tuning;
 pub mod types;
 
 pub use diagnostic::{Diagnostic, Result, Span};

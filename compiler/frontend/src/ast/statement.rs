@@ -24,6 +24,8 @@ pub enum StatementKind {
     Create(Create, Box<Definition>),
     Alter(Existing, Box<Alteration>),
     Drop(Existing, Drop),
+    /// `ANALYZE TABLE`, with the columns that it lists.
+    Analyze(Path, Vec<Name>),
     UseCatalog(Name),
     UseDatabase(Path),
     Set(Property),

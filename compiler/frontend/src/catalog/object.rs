@@ -26,6 +26,8 @@ pub struct Table {
     pub values: Vec<Expr>,
     /// An expression over `columns`.
     pub watermark: Option<Expr>,
+    /// Whether `ANALYZE TABLE` has named it since it was last defined.
+    pub is_analyzed: bool,
 }
 
 /// A view. As in Flink, its columns are fixed, and the names in its query mean what they mean when it is read.

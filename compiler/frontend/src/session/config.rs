@@ -5,6 +5,7 @@ use flinkc_core::error::{nearest, quoted};
 use flinkc_core::operator::MemoryOptions;
 use flinkc_core::types::Zone;
 use flinkc_plan::job::{ChangelogSettings, Settings};
+use flinkc_plan::tuning::{Algorithm, OptimizerSettings};
 use flinkc_plan::{Diagnostic, Result};
 
 use crate::ast::{Name, Properties, Property};
@@ -76,6 +77,7 @@ impl Config {
                     choice(&option, &[("IGNORE", Ignore), ("TRIM_PAD", TrimPad), ("ERROR", Error)])?;
                 None
             }
+            _ if set_optimizer(&mut self.settings.optimizer, &option)? => None,
             _ if set_changelog(&mut self.settings.changelog, &option)? => None,
             "taskmanager.memory.managed.size" => {
                 let size = quantity::size(&option.value).ok_or_else(|| invalid(&option, "a size such as '512 mb'"))?;
@@ -123,6 +125,43 @@ fn set_changelog(settings: &mut ChangelogSettings, option: &Property) -> Result<
         _ => return Ok(false),
     }
     Ok(true)
+}
+
+/// Tells whether the option is one of these.
+fn set_optimizer(settings: &mut OptimizerSettings, option: &Property) -> Result<bool> {
+    let flag = || choice(option, &[("true", true), ("false", false)]);
+    match option.key.text.as_str() {
+        // It is for tests, and is neither documented nor suggested.
+        "flinkc.optimizer.enabled" => settings.is_off = !flag()?,
+        "table.optimizer.join-reorder-enabled" => settings.reorders_joins = flag()?,
+        "table.optimizer.agg-phase-strategy" => {
+            settings.two_phases =
+                choice(option, &[("AUTO", None), ("ONE_PHASE", Some(false)), ("TWO_PHASE", Some(true))])?;
+        }
+        "table.optimizer.join.broadcast-threshold" => {
+            let bytes: i64 = option.value.trim().parse().map_err(|_| invalid(option, "a number of bytes, or -1"))?;
+            settings.broadcast_bytes = bytes.try_into().unwrap_or(0);
+        }
+        "table.exec.disabled-operators" => settings.disabled = algorithms(option)?,
+        _ => return Ok(false),
+    }
+    Ok(true)
+}
+
+fn algorithms(option: &Property) -> Result<Vec<Algorithm>> {
+    use Algorithm::*;
+    const NAMES: [(&str, &[Algorithm]); 7] = [
+        ("HashJoin", &[BroadcastHashJoin, ShuffleHashJoin]),
+        ("BroadcastHashJoin", &[BroadcastHashJoin]),
+        ("ShuffleHashJoin", &[ShuffleHashJoin]),
+        ("SortMergeJoin", &[SortMergeJoin]),
+        ("NestedLoopJoin", &[NestedLoopJoin]),
+        ("HashAgg", &[HashAgg]),
+        ("SortAgg", &[SortAgg]),
+    ];
+    let names = option.value.split(',').filter(|name| !name.trim().is_empty());
+    let named = names.map(|name| choice(&Property { value: name.into(), ..option.clone() }, &NAMES));
+    Ok(named.collect::<Result<Vec<_>>>()?.concat())
 }
 
 fn millis(option: &Property) -> Result<u64> {

@@ -13,6 +13,7 @@ mod table;
 use std::collections::HashSet;
 
 use flinkc_plan::job::{Job, Script, Target};
+use flinkc_plan::tuning::Sampling;
 use flinkc_plan::{Diagnostic, Plan, Result};
 
 use self::config::Config;
@@ -25,12 +26,14 @@ use crate::validate::Validator;
 pub struct Options {
     /// Whether a host program feeds the tables that have no connector.
     pub hosted: bool,
+    /// When planning may look at the data. It is only for a job that runs at once, and is never restored.
+    pub sampling: Sampling,
 }
 
 impl Options {
     /// For a script that runs inside a host program.
     pub fn hosted() -> Self {
-        Self { hosted: true }
+        Self { hosted: true, ..Self::default() }
     }
 }
 
@@ -66,6 +69,7 @@ impl<'a> Session<'a> {
                 Noun::Table | Noun::View => self.drop_object(&existing, drop.temporary)?,
                 Noun::Function => self.drop_function(&existing)?,
             },
+            StatementKind::Analyze(path, columns) => self.analyze(&path, &columns)?,
             StatementKind::UseCatalog(name) => self.use_catalog(&name)?,
             StatementKind::UseDatabase(path) => self.use_database(&path)?,
             StatementKind::Set(option) => self.script.notes.extend(self.config.set(option)?),

@@ -2,11 +2,13 @@
 
 use std::rc::Rc;
 
+use flinkc_plan::tuning::Sampling;
 use flinkc_plan::{Diagnostic, Result};
 
 use super::Session;
-use crate::ast::{self, Alteration, Create, Existing, IfTaken, Noun, Path};
+use crate::ast::{self, Alteration, Create, Existing, IfTaken, Name, Noun, Path};
 use crate::catalog::{Identifier, Object, Table};
+use crate::validate::find_column;
 
 impl Session<'_> {
     /// Defines the object unless the statement keeps an older one, and returns the one that has the name.
@@ -79,6 +81,24 @@ impl Session<'_> {
         };
         self.catalog.insert(identifier, temporary, altered);
         self.check_not_circular(path)
+    }
+
+    /// Has the optimizer measure all of a table's data, when a plan first needs its statistics.
+    pub(super) fn analyze(&mut self, path: &Path, columns: &[Name]) -> Result<()> {
+        let (identifier, Object::Table(table)) = self.validator().object(path).map(|(id, it)| (id, it.clone()))? else {
+            return Err(Diagnostic::new(path.span(), format!("`{path}` is a view, and has no statistics of its own"))
+                .help("analyze the tables that it reads"));
+        };
+        columns.iter().try_for_each(|column| find_column(&table.declared, column).map(drop))?;
+        let temporary = self.catalog.get(&identifier, true).is_some();
+        let analyzed = Table { is_analyzed: true, ..Table::clone(&table) };
+        self.catalog.insert(identifier, temporary, Object::Table(Rc::new(analyzed)));
+        if self.options.sampling == Sampling::Never {
+            self.script.notes.push(
+                "ANALYZE TABLE reads data only under `flinkc run`; elsewhere declare 'statistics.row-count'".into(),
+            );
+        }
+        Ok(())
     }
 
     fn rename(&mut self, old: &Identifier, temporary: bool, mut object: Object, path: &Path) -> Result<()> {

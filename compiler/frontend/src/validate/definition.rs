@@ -34,7 +34,14 @@ impl Validator<'_> {
         }
         let (mut columns, values) = self.typed_columns(&declared)?;
         let watermark = declared.watermark.as_ref().map(|watermark| self.watermark(watermark, &declared, &mut columns));
-        Ok(Table { name: name.clone(), watermark: watermark.transpose()?, declared, columns, values })
+        Ok(Table {
+            name: name.clone(),
+            watermark: watermark.transpose()?,
+            declared,
+            columns,
+            values,
+            is_analyzed: false,
+        })
     }
 
     fn typed_columns(&mut self, table: &ast::Table) -> Result<(Vec<Column>, Vec<Expr>)> {

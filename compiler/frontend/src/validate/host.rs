@@ -8,12 +8,12 @@ use flinkc_core::error::quoted;
 use flinkc_plan::logical::Source;
 use flinkc_plan::{Diagnostic, Result};
 
-use super::Validator;
 use super::table::Access;
+use super::{Validator, statistics};
 use crate::ast::Properties;
 use crate::catalog::Table;
 
-/// The only option of such a table.
+/// The only option of such a table, apart from statistics.
 const MODE: &str = "changelog-mode";
 
 impl Validator<'_> {
@@ -33,12 +33,13 @@ impl Validator<'_> {
     }
 
     pub(super) fn is_fed(&self, table: &Table) -> bool {
-        self.options.hosted && table.declared.options.keys().all(|key| key == MODE)
+        self.options.hosted && table.declared.options.keys().all(|key| key == MODE || statistics::is_declaration(key))
     }
 }
 
 pub(super) fn source(definition: &Table) -> Result<Source> {
-    let table = Access::new(definition, &Properties::new(), |_| true, definition.name.span)?.as_declared();
+    let access = Access::new(definition, &Properties::new(), |_| true, definition.name.span)?;
+    let table = access.as_declared();
     let has_key = !table.primary_key.is_empty();
     let (updating, upserts) = match definition.declared.options.get(MODE) {
         None => (true, has_key),
@@ -63,5 +64,5 @@ pub(super) fn source(definition: &Table) -> Result<Source> {
     };
     // The input ends when the host finishes the query.
     let traits = SourceTraits { bounded: true, updating, upserts, ..SourceTraits::default() };
-    Ok(Source { table, traits, is_host: true })
+    Ok(Source { table, traits, is_host: true, statistics: access.statistics()? })
 }

@@ -18,6 +18,7 @@ mod select;
 mod set;
 mod sink;
 mod spread;
+mod statistics;
 mod subquery;
 mod table;
 mod view;

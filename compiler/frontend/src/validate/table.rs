@@ -8,9 +8,10 @@ use flinkc_core::{DataType, Kind};
 use flinkc_functions::cast::is_castable;
 use flinkc_plan::expr::Failure;
 use flinkc_plan::logical::Source;
+use flinkc_plan::tuning::Statistics;
 use flinkc_plan::{Column, Diagnostic, Expr, Op, Plan, Relation, Result, Span};
 
-use super::{Validator, host};
+use super::{Validator, host, statistics};
 use crate::ast::{self, Name, Properties};
 use crate::catalog::Table;
 
@@ -32,7 +33,7 @@ impl Validator<'_> {
         } else {
             let table = access.for_connector(is_castable)?;
             let traits = connectors::check_source(&table, self.notes).map_err(|error| access.explain(&error))?;
-            Source { table, traits, is_host: false }
+            Source { table, traits, is_host: false, statistics: access.statistics()? }
         };
         let stored: Vec<Column> =
             source.table.columns.iter().map(|column| Column::new(&column.name, column.ty.clone())).collect();
@@ -98,6 +99,11 @@ impl<'t> Access<'t> {
         Ok(table)
     }
 
+    pub fn statistics(&self) -> Result<Statistics> {
+        let names: Vec<&str> = self.columns.iter().map(|(column, _)| &*column.name.text).collect();
+        Ok(Statistics { is_analyzed: self.table.is_analyzed, ..statistics::declared(&self.options, &names)? })
+    }
+
     pub fn as_declared(&self) -> connectors::Table {
         let column = |&(column, ty): &(&ast::Column, &DataType)| connectors::Column {
             name: column.name.text.clone(),
@@ -111,7 +117,12 @@ impl<'t> Access<'t> {
             columns: self.columns.iter().map(column).collect(),
             partition_keys: declared.partition_keys.iter().filter_map(|name| self.position(name)).collect(),
             primary_key: key.filter_map(|name| self.position(name)).collect(),
-            options: self.options.iter().map(|(key, option)| (key.clone(), option.value.clone())).collect(),
+            options: self
+                .options
+                .iter()
+                .filter(|(key, _)| !statistics::is_declaration(key))
+                .map(|(key, option)| (key.clone(), option.value.clone()))
+                .collect(),
         }
     }
 

@@ -21,6 +21,19 @@ pub fn evaluate(expr: &flinkc_plan::Expr, cx: &Context) -> Result<Option<Vec<u8>
     Ok(row::field(output.row(0), Layout::new([expr.ty.repr()]).slot(0)).map(Vec::from))
 }
 
+/// How many of these rows, which have these `columns`, pass a condition.
+pub fn count_passing(
+    condition: &flinkc_plan::Expr,
+    columns: &[flinkc_plan::Column],
+    rows: &Batch,
+    cx: &Context,
+) -> Result<usize> {
+    let mut output = Batch::default();
+    let arguments = Arguments { input: Some(rows), output: Some(&mut output), ..Arguments::new(cx, [&[]; 2]) };
+    Interpreter::new(Arc::new(crate::lower::filter(condition, columns))).run(Role::Apply, arguments)?;
+    Ok(output.len())
+}
+
 /// Executes one set of kernels.
 pub struct Interpreter {
     set: Arc<KernelSet>,

@@ -51,6 +51,14 @@ pub fn constant(expr: &Expr) -> KernelSet {
     transform("constant".into(), &[], |builder| builder.emit(std::slice::from_ref(expr), &[]))
 }
 
+/// A transform that emits an empty row for each row with these columns that passes a condition.
+pub fn filter(condition: &Expr, input: &[Column]) -> KernelSet {
+    transform("filter".into(), input, |builder| {
+        builder.skip_unless(condition);
+        builder.emit(&[], &[]);
+    })
+}
+
 struct Lowering<'a> {
     plan: &'a PhysicalPlan,
     job: JobDescription,

@@ -1,11 +1,14 @@
 //! Turns a filter on the result of `ROW_NUMBER`, `RANK` or `DENSE_RANK` into a Top-N, which keeps only those rows.
 
+use std::cmp::Ordering;
+
 use flinkc_core::Kind;
 use flinkc_plan::expr::Comparison;
 use flinkc_plan::logical::{OverCall, Rank, identity};
 use flinkc_plan::{Expr, Op, Plan, Relation};
 
-use super::as_filter;
+use super::{as_filter, empty};
+use crate::condition::as_bound;
 use crate::rewrite::Rewriter;
 
 pub fn apply(plan: &Plan, _: &Rewriter) -> Option<Plan> {
@@ -28,9 +31,9 @@ pub fn apply(plan: &Plan, _: &Rewriter) -> Option<Plan> {
         return None;
     }
     let top = match rank.first.cmp(&rank.last) {
-        std::cmp::Ordering::Less => ranked.replace(Relation::Rank(rank), ranked.inputs.clone()),
-        std::cmp::Ordering::Equal => with_constant_number(ranked, rank),
-        std::cmp::Ordering::Greater => ranked.replace(Relation::Values(Vec::new()), Vec::new()),
+        Ordering::Less => ranked.replace(Relation::Rank(rank), ranked.inputs.clone()),
+        Ordering::Equal => with_constant_number(ranked, rank),
+        Ordering::Greater => empty(ranked),
     };
     Some(top.filter(Expr::and(kept)))
 }
@@ -62,13 +65,9 @@ impl Ranks {
             Some((Op::In, [rank, list @ ..])) if is_number(rank, number) => {
                 list.iter().map(|value| Self::compared(Comparison::Eq, value)).reduce(Self::either)
             }
-            Some((&Op::Compare(comparison), [rank, value])) if is_number(rank, number) => {
-                Some(Self::compared(comparison, value))
-            }
-            Some((&Op::Compare(comparison), [value, rank])) if is_number(rank, number) => {
-                Some(Self::compared(mirrored(comparison), value))
-            }
-            _ => None,
+            _ => as_bound(condition)
+                .filter(|(rank, ..)| is_number(rank, number))
+                .map(|(_, comparison, value)| Self::compared(comparison, value)),
         };
         ranks.unwrap_or(Self::UNKNOWN)
     }
@@ -109,15 +108,5 @@ fn is_number(expr: &Expr, number: usize) -> bool {
     match (expr.as_call(), expr.ty.kind.exact_digits()) {
         (Some((Op::Cast, [rank])), Some((digits, scale))) => digits - scale >= 19 && is_number(rank, number),
         _ => expr.as_column() == Some(number),
-    }
-}
-
-fn mirrored(comparison: Comparison) -> Comparison {
-    match comparison {
-        Comparison::Lt => Comparison::Gt,
-        Comparison::Le => Comparison::Ge,
-        Comparison::Gt => Comparison::Lt,
-        Comparison::Ge => Comparison::Le,
-        Comparison::Eq | Comparison::Ne => comparison,
     }
 }

@@ -17,9 +17,11 @@ pub fn apply(plan: &Plan, rewriter: &Rewriter) -> Option<Plan> {
 fn fold(expr: &Expr, rewriter: &Rewriter) -> Expr {
     let expr = expr.map_arguments(|argument| fold(argument, rewriter));
     let Some((op, arguments)) = expr.as_call() else { return expr };
-    if arguments.iter().all(Expr::is_literal) && !expr.is_volatile() && (rewriter.knows_zone || !uses_zone(&expr)) {
+    // The zone of the compiling machine is never folded.
+    let knows_zone = rewriter.settings.zone.is_some();
+    if arguments.iter().all(Expr::is_literal) && !expr.is_volatile() && (knows_zone || !uses_zone(&expr)) {
         // An error is left for the job to raise, if a row ever gets there.
-        if let Ok(value) = evaluate(&expr, &rewriter.cx)
+        if let Ok(value) = evaluate(&expr, rewriter.cx)
             && value.as_ref().is_none_or(|value| value.len() <= LARGEST_CONSTANT)
         {
             return Expr { node: Node::Literal(value.map(Into::into)), ty: expr.ty };

@@ -8,6 +8,7 @@ use flinkc_core::{DataType, Kind};
 use super::{Column, Join, Over, Rank, Sort};
 use crate::Expr;
 use crate::aggregate::AggregateCall;
+use crate::tuning::Statistics;
 
 /// A table that a job reads.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -18,6 +19,8 @@ pub struct Source {
     pub traits: SourceTraits,
     /// Whether the host program feeds it, because it has no connector.
     pub is_host: bool,
+    /// What the script says of its data.
+    pub statistics: Statistics,
 }
 
 /// A relational operator.

@@ -2,155 +2,135 @@
 
 use std::fmt::{self, Display};
 
+use flinkc_core::Kind;
 use flinkc_core::error::printable;
 
-use super::{ChangelogMode, EquiJoin, Hold, Operator, PhysicalNode, PhysicalPlan};
-use crate::aggregate::AggregateCall;
-use crate::job::Target;
-use crate::logical::{Rank, SortKey, Window};
-use crate::{Column, Expr};
+use super::{ChangelogMode, EquiJoin, Hold, Operator, PhysicalNode, PhysicalPlan, Selection};
+use crate::explain::{Clauses, list, names, sink};
 
 impl PhysicalPlan {
-    /// One line about a node.
+    /// What a node does, in one line.
     pub fn describe(&self, node: &PhysicalNode) -> String {
-        printable(&Describer { plan: self, node, input: self.input_columns(node) }.line()).into_owned()
+        printable(&self.line(node)).into_owned()
     }
 
-    fn write_tree(&self, f: &mut fmt::Formatter<'_>, index: usize, depth: usize, seen: &mut [bool]) -> fmt::Result {
-        let (node, indent) = (&self.nodes[index], "  ".repeat(depth));
-        if std::mem::replace(&mut seen[index], true) {
-            return writeln!(f, "{indent}#{index} as above");
-        }
-        writeln!(f, "{indent}#{index} {} ({})", self.describe(node), node.changelog)?;
-        node.inputs.iter().try_for_each(|&input| self.write_tree(f, input, depth + 1, seen))
+    /// For each node, one line with its changes, its keys, its estimated rows and its state.
+    pub fn properties(&self) -> Vec<String> {
+        let line = |(node, state): (&PhysicalNode, Option<_>)| {
+            let mut parts = vec![node.changelog.to_string()];
+            parts.extend(node.keys.iter().take(2).map(|key| format!("key [{}]", named(node, key))));
+            // An operator that only converts changes has the rows of its input.
+            let mut chain = std::iter::successors(Some(node), |node| Some(&self.nodes[*node.inputs.first()?]));
+            parts.extend(chain.find_map(|node| node.size).map(|size| rows(size.rows)));
+            parts.extend(state.as_ref().map(super::State::to_string));
+            printable(&parts.join("; ")).into_owned()
+        };
+        self.nodes.iter().zip(self.states()).map(line).collect()
     }
-}
 
-struct Describer<'a> {
-    plan: &'a PhysicalPlan,
-    node: &'a PhysicalNode,
-    input: Vec<Column>,
-}
-
-impl Describer<'_> {
-    fn line(&self) -> String {
-        let names = join(self.node.columns.iter().map(|column| &column.name));
-        let named = |columns: &[usize]| join(columns.iter().map(|&index| &self.node.columns[index].name));
-        match &self.node.operator {
+    fn line(&self, node: &PhysicalNode) -> String {
+        let clauses = Clauses { input: self.input_columns(node), output: &node.columns };
+        let selected = |Selection { filter, projection }: &Selection| {
+            format!(" select {}{}", clauses.named(projection), clauses.condition("where", filter))
+        };
+        let joined = |join: &EquiJoin| {
+            let condition = clauses.condition("and", &join.condition);
+            format!("{} on [{}]{condition}{}", join.kind, self.join_keys(node, join), selected(&join.selection))
+        };
+        match &node.operator {
             Operator::Scan { source, filter, .. } => {
-                let filter = filter.as_ref().map(|filter| self.condition("where", filter));
-                format!("Scan {} [{names}]{}", source.table.name, filter.unwrap_or_default())
+                let filter = filter.as_ref().map(|filter| clauses.condition("where", filter));
+                format!("Scan {} [{}]{}", source.table.name, decoded(node), filter.unwrap_or_default())
             }
-            Operator::Values(rows) => format!("Values [{names}] rows {}", rows.len()),
+            Operator::Values(rows) => format!("Values [{}] rows {}", names(&node.columns), rows.len()),
             Operator::Calc { filter, projections } => {
-                let selects: String = projections.iter().map(|projection| self.select(projection)).collect();
-                format!("Calc{selects}{}", self.condition("where", filter))
+                let selects: String =
+                    projections.iter().map(|exprs| format!(" select {}", clauses.named(exprs))).collect();
+                format!("Calc{selects}{}", clauses.condition("where", filter))
             }
-            Operator::Unnest(unnest, selection) => format!(
-                "Unnest{} [{}]{}{}",
-                if unnest.is_outer { " outer" } else { "" },
-                unnest.collection.display(&self.input),
-                self.select(&selection.projection),
-                self.condition("where", &selection.filter)
-            ),
+            Operator::Unnest(unnest, selection) => clauses.unnest(unnest) + &selected(selection),
             Operator::Union => "Union".into(),
             Operator::Limit { offset, count } => {
                 format!("Limit {} after {offset}", count.map_or("all".into(), |count| count.to_string()))
             }
-            Operator::Sink(Target::Result) => format!("Result [{names}]"),
-            Operator::Sink(Target::Table(sink)) => format!("Sink {} [{names}]", sink.table.name),
-            Operator::GroupAggregate { keys, calls } => self.aggregate("GroupAggregate", keys, calls),
-            Operator::StreamJoin(join) => format!("StreamJoin {}", self.join(join)),
-            Operator::TopN(rank) => self.rank(rank),
-            Operator::Normalize(key) => format!("Normalize by [{}]", named(key)),
-            Operator::MaterializeUpserts(key) => format!("MaterializeUpserts by [{}]", named(key)),
+            Operator::Sink(target) => sink(target, &node.columns),
+            Operator::GroupAggregate { keys, calls } => clauses.aggregate("GroupAggregate", keys, calls),
+            Operator::StreamJoin(join) => format!("StreamJoin {}", joined(join)),
+            Operator::TopN(rank) => clauses.rank("TopN", rank),
+            Operator::Normalize(key) => format!("Normalize by [{}]", named(node, key)),
+            Operator::MaterializeUpserts(key) => format!("MaterializeUpserts by [{}]", named(node, key)),
             Operator::Coalesce(Hold::UntilEnd) => "Coalesce until the end".into(),
             Operator::Coalesce(Hold::MiniBatch { changes, millis }) => {
                 format!("Coalesce up to {changes} changes or {millis} ms")
             }
             Operator::Sort { order, limit, .. } => {
-                format!(
-                    "Sort by [{}]{}",
-                    self.order(order),
-                    limit.map_or(String::new(), |rows| format!(" first {rows}"))
-                )
+                let limit = limit.map_or(String::new(), |rows| format!(" first {rows}"));
+                format!("Sort by [{}]{limit}", clauses.order(order))
             }
             Operator::HashAggregate { keys, calls, is_partial } => {
-                self.aggregate(if *is_partial { "PartialAggregate" } else { "HashAggregate" }, keys, calls)
+                clauses.aggregate(if *is_partial { "PartialAggregate" } else { "HashAggregate" }, keys, calls)
             }
-            Operator::SortAggregate { keys, calls } => self.aggregate("SortAggregate", keys, calls),
+            Operator::SortAggregate { keys, calls } => clauses.aggregate("SortAggregate", keys, calls),
             Operator::HashJoin { join, build, broadcast } => {
-                format!("{}HashJoin build {build} {}", if *broadcast { "Broadcast" } else { "" }, self.join(join))
+                format!("{}HashJoin build {build} {}", if *broadcast { "Broadcast" } else { "" }, joined(join))
             }
-            Operator::MergeJoin(join) => format!("MergeJoin {}", self.join(join)),
-            Operator::NestedLoopJoin { join, build } => format!("NestedLoopJoin build {build} {}", self.join(join)),
-            Operator::Over(over) => {
-                let results = self.node.columns[self.input.len()..].iter().map(|column| &column.name);
-                format!("Over {} compute [{}]", self.window(&over.window), join(results))
-            }
+            Operator::MergeJoin(join) => format!("MergeJoin {}", joined(join)),
+            Operator::NestedLoopJoin { join, build } => format!("NestedLoopJoin build {build} {}", joined(join)),
+            Operator::Over(over) => clauses.over(&over.window),
         }
     }
 
-    fn aggregate(&self, name: &str, keys: &[Expr], calls: &[AggregateCall]) -> String {
-        let calls = join(calls.iter().map(|call| call.display(&self.input)));
-        format!("{name} by [{}] compute [{calls}]", self.list(keys))
-    }
-
-    fn join(&self, EquiJoin { kind, keys, condition, selection }: &EquiJoin) -> String {
-        let [left, right] = [0, 1].map(|side| &self.plan.nodes[self.node.inputs[side]].columns);
-        let keys = keys.iter().map(|key| {
+    fn join_keys(&self, node: &PhysicalNode, join: &EquiJoin) -> String {
+        let [left, right] = [0, 1].map(|side| &self.nodes[node.inputs[side]].columns);
+        list(join.keys.iter().map(|key| {
             let operator = if key.null_matches { "IS NOT DISTINCT FROM" } else { "=" };
             format!("{} {operator} {}", key.sides[0].display(left), key.sides[1].display(right))
-        });
-        let (condition, filter) = (self.condition("and", condition), self.condition("where", &selection.filter));
-        format!("{kind} on [{}]{condition}{}{filter}", join(keys), self.select(&selection.projection))
-    }
-
-    fn rank(&self, Rank { window, function, first, last, numbered }: &Rank) -> String {
-        let last = if *last == u64::MAX { String::new() } else { format!(" to {last}") };
-        let numbered = if *numbered { " numbered" } else { "" };
-        format!("TopN {} from {first}{last} {}{numbered}", function.name(), self.window(window))
-    }
-
-    fn window(&self, window: &Window) -> String {
-        let ties = if window.latest_first { " latest first" } else { "" };
-        format!("by [{}] order [{}]{ties}", self.list(&window.partition), self.order(&window.order))
-    }
-
-    fn order(&self, order: &[SortKey]) -> String {
-        join(order.iter().map(|key| format!("{}{}", key.expr.display(&self.input), key.direction)))
-    }
-
-    fn select(&self, exprs: &[Expr]) -> String {
-        let item = |(expr, column): (&Expr, &Column)| match expr.display(&self.input).to_string() {
-            sql if sql == column.name => sql,
-            sql => format!("{sql} AS {}", column.name),
-        };
-        format!(" select [{}]", join(exprs.iter().zip(&self.node.columns).map(item)))
-    }
-
-    fn condition(&self, word: &str, condition: &Expr) -> String {
-        match condition.as_boolean() {
-            Some(true) => String::new(),
-            _ => format!(" {word} [{}]", condition.display(&self.input)),
-        }
-    }
-
-    fn list(&self, exprs: &[Expr]) -> String {
-        join(exprs.iter().map(|expr| expr.display(&self.input)))
+        }))
     }
 }
 
-fn join(items: impl Iterator<Item = impl Display>) -> String {
-    items.map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+fn named(node: &PhysicalNode, columns: &[usize]) -> String {
+    list(columns.iter().map(|&index| &node.columns[index].name))
+}
+
+/// The columns of a scan, each `ROW` with the fields that are read of it.
+fn decoded(scan: &PhysicalNode) -> String {
+    fn with_fields(name: &str, kind: &Kind) -> String {
+        let Kind::Row(row) = kind else { return name.into() };
+        format!("{name}({})", list(row.fields().iter().map(|field| with_fields(&field.name, &field.ty.kind))))
+    }
+    list(scan.columns.iter().map(|column| with_fields(&column.name, &column.ty.kind)))
+}
+
+/// An estimate, to two or three digits.
+fn rows(rows: f64) -> String {
+    let scaled = |unit: f64, letter| format!("~{:.*}{letter} rows", usize::from(rows < 9.95 * unit), rows / unit);
+    match rows {
+        0.5..1.5 => "~1 row".into(),
+        ..999.5 => format!("~{rows:.0} rows"),
+        ..999.5e3 => scaled(1e3, 'k'),
+        ..999.5e6 => scaled(1e6, 'M'),
+        ..999.5e9 => scaled(1e9, 'G'),
+        _ => format!("~{rows:.0e} rows"),
+    }
 }
 
 /// A tree for each sink.
 impl Display for PhysicalPlan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut seen = vec![false; self.nodes.len()];
-        let mut sinks = (0..self.nodes.len()).filter(|&index| matches!(self.nodes[index].operator, Operator::Sink(_)));
-        sinks.try_for_each(|sink| self.write_tree(f, sink, 0, &mut seen))
+        let mut unseen: Vec<Option<String>> = self.properties().into_iter().map(Some).collect();
+        let sinks = (0..self.nodes.len()).filter(|&index| matches!(self.nodes[index].operator, Operator::Sink(_)));
+        let mut stack: Vec<(usize, usize)> = sinks.rev().map(|sink| (sink, 0)).collect();
+        while let Some((index, depth)) = stack.pop() {
+            let (node, indent) = (&self.nodes[index], "  ".repeat(depth));
+            let Some(properties) = unseen[index].take() else {
+                writeln!(f, "{indent}#{index} as above")?;
+                continue;
+            };
+            writeln!(f, "{indent}#{index} {} ({properties})", self.describe(node))?;
+            stack.extend(node.inputs.iter().rev().map(|&input| (input, depth + 1)));
+        }
+        Ok(())
     }
 }
 

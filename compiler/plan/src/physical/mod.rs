@@ -2,8 +2,10 @@
 
 mod display;
 mod operator;
+mod state;
 
 pub use operator::*;
+pub use state::{State, StateBound};
 
 use crate::{Column, Span};
 
@@ -27,14 +29,25 @@ pub struct PhysicalNode {
     pub changelog: ChangelogMode,
     /// Sets of columns, each of which no two rows of its result share at any moment.
     pub keys: Vec<Vec<usize>>,
+    /// An estimate of its result, unless that is its input's.
+    pub size: Option<Size>,
     /// The clause that it comes from.
     pub span: Span,
+}
+
+/// How large a result is expected to be.
+#[derive(Clone, Copy, Debug)]
+pub struct Size {
+    /// The number of its rows.
+    pub rows: f64,
+    /// The size of all of them.
+    pub bytes: f64,
 }
 
 impl PhysicalNode {
     /// A node whose changes and keys are still to be inferred.
     pub fn new(operator: Operator, inputs: Vec<usize>, columns: Vec<Column>, span: Span) -> Self {
-        Self { operator, inputs, columns, changelog: ChangelogMode::Inserts, keys: Vec::new(), span }
+        Self { operator, inputs, columns, changelog: ChangelogMode::Inserts, keys: Vec::new(), size: None, span }
     }
 
     /// Whether it takes rows back.

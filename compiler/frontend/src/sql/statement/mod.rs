@@ -17,7 +17,7 @@ use super::reader::Reader;
 use crate::ast::{Definition, Name, Noun, Statement, StatementKind};
 
 const FIRST_WORDS: &str =
-    "ALTER BEGIN CREATE DESCRIBE DROP EXECUTE EXPLAIN INSERT REPLACE RESET SELECT SET SHOW USE VALUES WITH";
+    "ALTER ANALYZE BEGIN CREATE DESCRIBE DROP EXECUTE EXPLAIN INSERT REPLACE RESET SELECT SET SHOW USE VALUES WITH";
 
 const NOUNS: [(&str, Noun); 5] = [
     ("TABLE", Noun::Table),
@@ -61,10 +61,12 @@ impl Reader<'_, '_> {
         } else if is_executed {
             return Err(self.expected("INSERT, SELECT or STATEMENT SET BEGIN"));
         }
-        let verbs = ["CREATE", "REPLACE", "ALTER", "DROP", "USE", "SHOW", "DESCRIBE", "DESC", "SET", "RESET"];
+        let verbs =
+            ["CREATE", "REPLACE", "ALTER", "ANALYZE", "DROP", "USE", "SHOW", "DESCRIBE", "DESC", "SET", "RESET"];
         match self.eat_any(&verbs) {
             Some(verb @ ("CREATE" | "REPLACE")) => self.create(verb == "REPLACE"),
             Some("ALTER") => self.alter(),
+            Some("ANALYZE") => self.analyze(),
             Some("DROP") => self.drop(),
             Some("USE") if self.eat("CATALOG") => self.name().map(StatementKind::UseCatalog),
             Some("USE") => self.path().map(StatementKind::UseDatabase),
@@ -76,6 +78,22 @@ impl Reader<'_, '_> {
                 Err(self.expected_among("a statement such as SELECT, INSERT or CREATE TABLE", FIRST_WORDS.split(' ')))
             }
         }
+    }
+
+    /// All partitions and columns are measured, whichever the statement lists.
+    fn analyze(&mut self) -> Result<StatementKind> {
+        self.expect("TABLE")?;
+        let table = self.path()?;
+        let partition_key = |reader: &mut Self| {
+            let column = reader.name()?;
+            reader.eat_token(&Token::Eq).then(|| reader.expr()).transpose().map(|_| column)
+        };
+        let mut columns = if self.eat("PARTITION") { self.parenthesized(partition_key)? } else { Vec::new() };
+        self.expect("COMPUTE STATISTICS")?;
+        if self.eat("FOR") && self.choice(&[("ALL COLUMNS", false), ("COLUMNS", true)])? {
+            columns.extend(self.list(Self::name)?);
+        }
+        Ok(StatementKind::Analyze(table, columns))
     }
 
     pub fn is_at_query(&self, ahead: usize) -> bool {

@@ -64,7 +64,6 @@ const REFUSED: &[(&str, Reason)] = &[
     ("UPDATE", Missing("UPDATE", Some("write the changed rows with INSERT OVERWRITE"))),
     ("DELETE", Missing("DELETE", Some("write the rows to keep with INSERT OVERWRITE"))),
     ("TRUNCATE", Missing("TRUNCATE TABLE", Some("INSERT OVERWRITE replaces a table's rows"))),
-    ("ANALYZE", Missing("ANALYZE TABLE", Some("remove this statement: no answer depends on it"))),
     ("SHOW CREATE CATALOG", Missing("SHOW CREATE CATALOG", None)),
 ];
 
