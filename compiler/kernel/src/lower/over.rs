@@ -1,22 +1,24 @@
 //! The functions of an `OVER` window in batch mode.
 
-use flinkc_core::operator::{Edge, Frame, OverFunction, OverOptions};
-use flinkc_plan::Expr;
-use flinkc_plan::aggregate::{AggregateCall, AggregateFunction};
+use flinkc_core::operator::{Edge, Frame, OverFunction, OverOptions, Sliding};
+use flinkc_core::state::Collection;
+use flinkc_plan::aggregate::AggregateCall;
+use flinkc_plan::aggregate::AggregateFunction::{Avg, Count, Sum, Sum0, User};
 use flinkc_plan::logical::{Bound, Over, OverCall};
 use flinkc_plan::physical::PhysicalNode;
+use flinkc_plan::{Column, Expr};
 
 use super::{Lowering, accumulator, empty_set, transform};
 use crate::ir::Statement;
 use crate::operators::Blueprint;
 
-/// A frame of up to this many rows is quicker to aggregate again than to keep in an accumulator that retracts.
+/// A frame of up to this many rows is quicker to aggregate again than to slide.
 const NARROW_FRAME: i64 = 4;
 
 /// The aggregates that share an accumulator.
 struct Shared {
     edges: [Edge; 2],
-    retracts: bool,
+    sliding: Sliding,
     calls: Vec<AggregateCall>,
 }
 
@@ -33,7 +35,7 @@ impl Lowering<'_> {
         let input = &self.input(node, 0).columns;
         let mut needs = Needs::default();
         needs.facts.extend(window.order.iter().map(|key| (key.expr.clone(), true)));
-        let functions = calls.iter().map(|call| needs.function(call)).collect();
+        let functions = calls.iter().map(|call| needs.function(call, input)).collect();
         let partition = self.key(format!("{name} partition"), &window.partition, input);
         let facts = transform(format!("{name} facts"), input, |builder| {
             let lower = |(fact, is_key): &(Expr, bool)| {
@@ -42,10 +44,10 @@ impl Lowering<'_> {
             let fields = needs.facts.iter().map(lower).collect();
             builder.push(Statement::Emit(fields));
         });
-        let lower = |Shared { edges: [start, end], retracts, calls }| {
+        let lower = |Shared { edges: [start, end], sliding, calls }| {
             let mut set = empty_set(format!("{name} frame"), "Accumulator");
-            let layout = accumulator::lower(&mut set, &calls, input, &[], retracts);
-            (self.add(set, layout.size), Frame { start, end, layout, retracts })
+            let layout = accumulator::lower(&mut set, &calls, input, &[], sliding == Sliding::Retract);
+            (self.add(set, layout.size), Frame { start, end, layout, sliding })
         };
         let (accumulators, frames) = needs.frames.into_iter().map(lower).unzip();
         let options = OverOptions {
@@ -60,7 +62,7 @@ impl Lowering<'_> {
 }
 
 impl Needs {
-    fn function(&mut self, call: &OverCall) -> OverFunction {
+    fn function(&mut self, call: &OverCall, input: &[Column]) -> OverFunction {
         match call {
             OverCall::Rank(function) => OverFunction::Rank(*function),
             OverCall::PercentRank => OverFunction::PercentRank,
@@ -73,10 +75,10 @@ impl Needs {
             }
             OverCall::Aggregate { call, start, end } => {
                 let edges = [start, end].map(|bound| self.edge(bound));
-                let retracts = slides(edges) && retracts_exactly(call);
-                let found = self.frames.iter().position(|frame| (frame.edges, frame.retracts) == (edges, retracts));
+                let sliding = sliding(call, edges, input);
+                let found = self.frames.iter().position(|frame| (frame.edges, frame.sliding) == (edges, sliding));
                 let number = found.unwrap_or_else(|| {
-                    self.frames.push(Shared { edges, retracts, calls: Vec::new() });
+                    self.frames.push(Shared { edges, sliding, calls: Vec::new() });
                     self.frames.len() - 1
                 });
                 self.frames[number].calls.push(call.clone());
@@ -101,22 +103,22 @@ impl Needs {
     }
 }
 
-/// Whether rows leave the frame while many others stay.
-fn slides(edges: [Edge; 2]) -> bool {
+/// The cheapest way to slide that gives what aggregating the frame again would.
+fn sliding(call: &AggregateCall, edges: [Edge; 2], input: &[Column]) -> Sliding {
     match edges {
-        [Edge::Unbounded, _] | [Edge::Peers, Edge::Peers] => false,
-        [Edge::Rows(start), Edge::Rows(end)] => end.saturating_sub(start) >= NARROW_FRAME,
-        _ => true,
+        [Edge::Unbounded, _] | [Edge::Peers, Edge::Peers] => return Sliding::Repeat,
+        [Edge::Rows(start), Edge::Rows(end)] if end.saturating_sub(start) < NARROW_FRAME => return Sliding::Repeat,
+        _ => {}
     }
-}
+    let layout = accumulator::lower(&mut empty_set(String::new(), ""), std::slice::from_ref(call), input, &[], false);
+    let keeps_rows = layout.collections.iter().any(|&(_, collection)| collection != Collection::Value);
+    let is_exact_sum = matches!(call.function, Count | Sum | Sum0 | Avg) && !call.ty.kind.is_float();
 
-/// Whether taking the oldest row back gives what aggregating the others would. A sum of floats remembers its rounding.
-fn retracts_exactly(call: &AggregateCall) -> bool {
-    use AggregateFunction::*;
-    match call.function {
-        Sum | Sum0 | Avg => !call.ty.kind.is_float(),
-        VarPop | VarSamp | StddevPop | StddevSamp | User(_) => false,
-        // A distinct value would keep the place of a copy that has left.
-        _ => !(call.distinct && call.depends_on_arrival()),
+    match keeps_rows {
+        _ if is_exact_sum => Sliding::Retract,
+        false => Sliding::Merge,
+        // A distinct value would keep the place of a copy that has left, or leave its rounding in a sum.
+        true if !matches!(call.function, User(_)) && !call.distinct => Sliding::Retract,
+        true => Sliding::Repeat,
     }
 }

@@ -6,10 +6,10 @@ use quote::quote;
 
 use super::{ToRust, plain_enums, structs};
 
-plain_enums!(Edge);
+plain_enums!(Edge, Sliding);
 
 structs! {
-    Frame { start, end, layout, retracts }
+    Frame { start, end, layout, sliding }
     MemoryOptions { budget, folders }
     OverOptions { columns, facts, order, functions, frames }
     SortOptions { collation, latest_first, limit }

@@ -2,13 +2,18 @@
 
 use std::ops::Range;
 
-use super::partition::{Partition, Point, Position};
+use super::edge::{Boundary, Edge};
+use super::partition::{Partition, Position};
+use super::suffixes::Suffixes;
 use crate::context::Context;
 use crate::error::Result;
 use crate::kernel::Accumulator;
 use crate::row::{Batch, RowKind};
-use crate::spill::Reader;
+use crate::spill::{Reader, Share};
 use crate::state::{LoneEntry, StateLayout};
+
+/// Up to this width, a frame that could be merged is aggregated again instead. Floats are then added in Flink's order.
+const WIDEST_REPEATED: usize = 256;
 
 /// The rows that an accumulator covers for each row.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,21 +24,19 @@ pub struct Frame {
     pub end: Edge,
     /// The accumulator's slots and collections.
     pub layout: StateLayout,
-    /// Whether the accumulator takes rows back. If not, it starts again whenever a row leaves the frame.
-    pub retracts: bool,
+    /// What is done when rows leave it.
+    pub sliding: Sliding,
 }
 
-/// Either end of a [`Frame`].
+/// How an accumulator gets rid of the rows that have left its frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Edge {
-    /// That end of the partition.
-    Unbounded,
-    /// So many rows after the current one, or if negative before it.
-    Rows(i64),
-    /// That end of the rows that tie with the current one.
-    Peers,
-    /// Where the only sort key has the value of this fact of the current row.
-    Value(usize),
+pub enum Sliding {
+    /// It starts again.
+    Repeat,
+    /// It takes them back.
+    Retract,
+    /// It is merged from parts that never held them. Its size must not grow with its rows.
+    Merge,
 }
 
 /// An accumulator that follows its frame.
@@ -47,23 +50,37 @@ pub struct FrameAggregate {
     covered: Range<usize>,
     entering: Reader,
     leaving: Reader,
-    /// The results for `covered`, once they are computed.
+    /// For [`Sliding::Merge`], the rows of the frame before `covered`.
+    suffixes: Option<Suffixes>,
+    /// The last frame, and its row of results.
+    rows: Option<Range<usize>>,
     results: Batch,
 }
 
 impl FrameAggregate {
-    pub fn new(accumulator: Box<dyn Accumulator>, Frame { start, end, layout, retracts }: Frame) -> Self {
-        let boundary = |edge, is_end| Boundary { edge, is_end, found: 0, reader: Reader::default() };
-        let (start, end, entry) = (boundary(start, false), boundary(end, true), LoneEntry::new(layout));
-        let (entering, leaving, results) = Default::default();
-        Self { accumulator, retracts, start, end, entry, covered: 0..0, entering, leaving, results }
+    pub fn new(accumulator: Box<dyn Accumulator>, Frame { start, end, layout, sliding }: Frame, share: &Share) -> Self {
+        Self {
+            accumulator,
+            retracts: sliding == Sliding::Retract,
+            start: Boundary::new(start, false),
+            end: Boundary::new(end, true),
+            suffixes: (sliding == Sliding::Merge).then(|| Suffixes::new(layout.clone(), share)),
+            entry: LoneEntry::new(layout),
+            covered: 0..0,
+            entering: Reader::default(),
+            leaving: Reader::default(),
+            rows: None,
+            results: Batch::default(),
+        }
     }
 
     /// Gets ready for a new partition.
     pub fn restart(&mut self) {
+        self.start.restart();
+        self.end.restart();
         self.entry.reset();
-        self.results.clear();
-        (self.covered, self.start.found, self.end.found) = (0..0, 0, 0);
+        self.suffixes.iter_mut().for_each(Suffixes::clear);
+        (self.covered, self.rows) = (0..0, None);
     }
 
     /// Computes the results for the row at `position`, which has these facts.
@@ -77,9 +94,29 @@ impl FrameAggregate {
     ) -> Result<()> {
         let start = self.start.find(partition, position, facts)?;
         let end = self.end.find(partition, position, facts)?.max(start);
-        if self.covered == (start..end) && !self.results.is_empty() {
+        if self.rows.replace(start..end) == Some(start..end) {
             return Ok(());
         }
+        let split = match &mut self.suffixes {
+            Some(suffixes) if end - start > WIDEST_REPEATED && start != self.covered.start => {
+                suffixes.split(start..end, &partition.rows, &*self.accumulator, cx)?
+            }
+            _ => start,
+        };
+        self.cover(split..end, partition, cx)?;
+        let mut entry = match &mut self.suffixes {
+            Some(suffixes) if split > start => {
+                suffixes.prepend(start, &self.entry.entry(), &partition.rows, &*self.accumulator, cx)?
+            }
+            _ => self.entry.entry(),
+        };
+        self.results.clear();
+        self.accumulator.result(cx, RowKind::Insert, &[], &mut entry, &mut self.results)
+    }
+
+    /// Makes `entry` hold these rows.
+    #[inline]
+    fn cover(&mut self, Range { start, end }: Range<usize>, partition: &Partition, cx: &mut Context) -> Result<()> {
         let keeps_start = start == self.covered.start || self.retracts && self.covered.contains(&start);
         if !keeps_start || end < self.covered.end {
             self.entry.reset();
@@ -95,63 +132,12 @@ impl FrameAggregate {
             self.accumulator.accumulate(cx, self.entering.get(&partition.rows, number)?.row, &mut entry)?;
         }
         self.covered = start..end;
-        self.results.clear();
-        self.accumulator.result(cx, RowKind::Insert, &[], &mut entry, &mut self.results)
+        Ok(())
     }
 
     /// The row of results from the last [`FrameAggregate::move_to`].
     #[inline]
     pub fn results(&self) -> &[u8] {
         self.results.row(0)
-    }
-}
-
-/// Finds one end of a frame, as the number of rows before it.
-struct Boundary {
-    edge: Edge,
-    is_end: bool,
-    /// The last result of a search by value, which the next is close to.
-    found: usize,
-    reader: Reader,
-}
-
-impl Boundary {
-    #[inline]
-    fn find(&mut self, partition: &Partition, position: &Position, facts: &[u8]) -> Result<usize> {
-        let either = |rows: &Range<usize>| if self.is_end { rows.end } else { rows.start };
-        let count = partition.rows.len();
-        Ok(match self.edge {
-            Edge::Unbounded => either(&(0..count)),
-            Edge::Rows(offset) => {
-                let current = either(&(position.number..position.number + 1));
-                (current as i64).saturating_add(offset).clamp(0, count as i64) as usize
-            }
-            Edge::Value(fact) if matches!(partition.point(facts, 0), Point::Value(_)) => {
-                let target = match partition.point(facts, fact) {
-                    Point::Value(value) => value,
-                    // The bound has overflowed, so it is beyond every value.
-                    _ if self.is_end => i128::MAX,
-                    _ => i128::MIN,
-                };
-                self.search(partition, Point::Value(target))?
-            }
-            // NULL is at no distance from NULL, and out of reach of any value.
-            Edge::Peers | Edge::Value(_) => either(&position.peers),
-        })
-    }
-
-    fn search(&mut self, partition: &Partition, target: Point) -> Result<usize> {
-        let mut is_before = |number: usize| -> Result<bool> {
-            let point = partition.point(self.reader.get(&partition.rows, number)?.key, 0);
-            Ok(point < target || self.is_end && point == target)
-        };
-        // A bound can move back: a month after January 31 at 01:00 is before a month after January 30 at 23:00.
-        while self.found > 0 && !is_before(self.found - 1)? {
-            self.found -= 1;
-        }
-        while self.found < partition.rows.len() && is_before(self.found)? {
-            self.found += 1;
-        }
-        Ok(self.found)
     }
 }

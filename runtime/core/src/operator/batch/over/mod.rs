@@ -3,11 +3,14 @@
 //! A kernel computes each row's *facts*: its sort keys, then whatever else the functions need of it. Functions name
 //! a fact by its position.
 
+mod edge;
 mod frame;
 mod partition;
+mod suffixes;
 
+pub use self::edge::Edge;
 use self::frame::FrameAggregate;
-pub use self::frame::{Edge, Frame};
+pub use self::frame::{Frame, Sliding};
 use self::partition::{Partition, Position};
 use super::Keys;
 use crate::context::Context;
@@ -15,7 +18,7 @@ use crate::error::Result;
 use crate::kernel::{Accumulator, Transform};
 use crate::operator::{Operator, Output, RankFunction, Signal};
 use crate::row::{self, Batch, Layout, RowKind, RowWriter, Slot};
-use crate::spill::{Memory, Reader, Record, Spool};
+use crate::spill::{Memory, Reader, Record, Share, Spool};
 use crate::types::DataType;
 use crate::value::Direction;
 
@@ -90,8 +93,9 @@ impl Over {
         memory: &Memory,
     ) -> Self {
         let (keys, facts) = (Keys::new(Box::new(partition)), Keys::new(Box::new(facts)));
-        let partition = Partition::new(Spool::new(&memory.share("a window")), &options);
-        Self { keys, facts, current: Vec::new(), partition, emitter: Emitter::new(accumulators, options) }
+        let share = memory.share("a window");
+        let partition = Partition::new(Spool::new(&share), &options);
+        Self { keys, facts, current: Vec::new(), partition, emitter: Emitter::new(accumulators, options, &share) }
     }
 }
 
@@ -112,12 +116,13 @@ impl Operator for Over {
         let Signal::End(_) = signal else { return Ok(()) };
         self.emitter.emit(&self.partition, cx, output)?;
         self.partition.rows.clear();
+        self.emitter.frames.clear();
         Ok(())
     }
 }
 
 impl Emitter {
-    fn new(accumulators: Vec<Box<dyn Accumulator>>, options: OverOptions) -> Self {
+    fn new(accumulators: Vec<Box<dyn Accumulator>>, options: OverOptions, share: &Share) -> Self {
         let OverOptions { columns, functions, frames, .. } = options;
         let layout = |types: &[DataType]| Layout::new(types.iter().map(DataType::repr));
         let (input, output) = (layout(&columns[..columns.len() - functions.len()]), layout(&columns));
@@ -129,7 +134,8 @@ impl Emitter {
             let results = Layout::new(of_frame.iter().map(|column| column.slot.repr));
             of_frame.into_iter().zip(results.slots()).for_each(|(column, &slot)| column.result = slot);
         }
-        let frames = accumulators.into_iter().zip(frames).map(|(kernels, frame)| FrameAggregate::new(kernels, frame));
+        let frames =
+            accumulators.into_iter().zip(frames).map(|(kernels, frame)| FrameAggregate::new(kernels, frame, share));
         Self { input, output, columns, frames: frames.collect(), reader: Reader::default(), scout: Reader::default() }
     }
 

@@ -47,8 +47,12 @@ impl Accumulator for Summary {
         Ok(())
     }
 
-    fn merge(&self, _: &Context, _: &[u8], _: &mut Entry<'_>) -> Result<()> {
-        unreachable!("batch operators spill rows, and merge no entries")
+    fn merge(&self, _: &Context, other: &[u8], entry: &mut Entry<'_>) -> Result<()> {
+        assert!(!self.counts_distinct);
+        entry.set(SUM, entry.get::<i64>(SUM) + row::get::<i64>(other, SUM));
+        // Positions rise, and an entry without rows has 0.
+        entry.set(LAST, Some(row::get::<i64>(other, LAST)).filter(|&last| last > 0).unwrap_or(entry.get(LAST)));
+        Ok(())
     }
 
     fn result(&self, _: &Context, kind: RowKind, key: &[u8], entry: &mut Entry<'_>, output: &mut Batch) -> Result<()> {

@@ -8,6 +8,10 @@ const KINDS: [JoinKind; 6] =
 /// Emits the positions of two rows. Its condition is on their second fields.
 struct Positions;
 
+fn padding() -> [Vec<u8>; 2] {
+    [(); 2].map(|()| pack(&[None; 3]))
+}
+
 fn condition(left: &Row, right: &Row) -> bool {
     left[1] > right[1].map(|value| value + 35)
 }
@@ -28,20 +32,20 @@ fn brute_force([left, right]: &[Vec<Row>; 2], key_fields: usize, shape: &JoinSha
         let has_key = key_fields == 0 || l[0] == r[0] && (l[0].is_some() || shape.nullable_keys.is_empty());
         has_key && (!shape.has_condition || condition(l, r))
     };
-    let (mut result, mut lonely) = (Vec::new(), right.clone());
+    let (mut result, mut matched) = (Vec::new(), vec![false; right.len()]);
     for l in left {
-        let partners: Vec<_> = right.iter().filter(|r| matches(l, r)).map(|r| r[2]).collect();
+        let partners: Vec<_> = (0..right.len()).filter(|&r| matches(l, &right[r])).collect();
+        partners.iter().for_each(|&r| matched[r] = true);
         match (shape.kind, partners.is_empty()) {
             (JoinKind::Semi, false) | (JoinKind::Anti | JoinKind::Left | JoinKind::Full, true) => {
                 result.push(vec![l[2], None]);
             }
             (JoinKind::Semi | JoinKind::Anti, _) => {}
-            _ => result.extend(partners.into_iter().map(|partner| vec![l[2], partner])),
+            _ => result.extend(partners.into_iter().map(|r| vec![l[2], right[r][2]])),
         }
-        lonely.retain(|r| !matches(l, r));
     }
     if matches!(shape.kind, JoinKind::Right | JoinKind::Full) {
-        result.extend(lonely.iter().map(|r| vec![None, r[2]]));
+        result.extend((0..right.len()).filter(|&r| !matched[r]).map(|r| vec![None, right[r][2]]));
     }
     sorted(result)
 }
@@ -51,7 +55,7 @@ fn check(seed: u64, sizes: [usize; 2], keys: i64, key_fields: usize, budget: u64
     let mut random = Rng::with_seed(seed);
     for (kind, has_condition) in KINDS.into_iter().flat_map(|kind| [(kind, false), (kind, true)]) {
         let nullable_keys = (0..key_fields).filter(|_| random.bool()).collect();
-        let shape = JoinShape { kind, nullable_keys, has_condition, padding: [(); 2].map(|()| pack(&[None; 3])) };
+        let shape = JoinShape { kind, nullable_keys, has_condition, padding: padding() };
         let mut inputs = sizes.map(|size| random_rows(&mut random, size, keys));
         let expected = brute_force(&inputs, key_fields, &shape);
         let key = || first_fields(key_fields);
@@ -88,12 +92,24 @@ fn with_an_empty_side() {
 
 #[test]
 fn with_some_partitions_on_disk() {
-    check(4, [1000, 900], 800, 1, SMALL / 2 + 8000);
+    check(4, [700, 650], 500, 1, SMALL / 2);
 }
 
 #[test]
 fn with_partitions_that_are_split_again() {
-    check(5, [400, 500], 20, 1, TINY);
+    // Each of the first 32 partitions is larger than the least share.
+    let (mut random, memory) = (Rng::with_seed(5), memory(TINY));
+    let rows = random_rows(&mut random, 4000, 3000);
+    let shape = JoinShape { kind: JoinKind::Anti, nullable_keys: vec![0], has_condition: true, padding: padding() };
+    let join = HashJoin::new(first_fields(1), first_fields(1), Positions, shape.clone(), Side::Left, &memory);
+    let result = sorted(run(join, &[&rows, &rows], &mut random));
+    assert!(result == brute_force(&[rows.clone(), rows.clone()], 1, &shape));
+    assert!(memory.spilled_bytes() as usize > 3 * rows.len() * (8 + pack(&[None]).len() + pack(&rows[0]).len()));
+}
+
+#[test]
+fn with_few_keys_on_disk() {
+    check(5, [250, 200], 20, 1, TINY);
 }
 
 #[test]

@@ -53,7 +53,8 @@ fn every_function_and_shape_of_frame() {
     let mut random = Rng::with_seed(1);
     for (start, budget) in EDGES.into_iter().flat_map(|start| [(start, TINY), (start, AMPLE)]) {
         let direction = Direction { descending: random.bool(), nulls_first: random.bool() };
-        let frames = EDGES.map(|end| Frame { start, end, layout: SUMMARY.layout(), retracts: random.u8(..4) > 0 });
+        let mut sliding = || if random.u8(..4) > 0 { Sliding::Retract } else { Sliding::Repeat };
+        let frames = EDGES.map(|end| Frame { start, end, layout: SUMMARY.layout(), sliding: sliding() });
         let mut partitions = [70, 1, 5].map(|size| random_rows(&mut random, size, 25));
         for (rows, partition) in partitions.iter_mut().zip(0..) {
             rows.sort_by(|a, b| compare(a[0], b[0], direction));
@@ -74,5 +75,28 @@ fn every_function_and_shape_of_frame() {
         }
         assert_eq!(result.next(), None);
         assert_eq!(memory.spilled_bytes() > 0, budget == TINY);
+    }
+}
+
+#[test]
+fn wide_frames_are_merged_from_parts() {
+    let (mut random, summary) = (Rng::with_seed(2), Summary { counts_distinct: false });
+    let rows = random_rows(&mut random, 1400, 1);
+    for (budget, first, last) in [(AMPLE, -200, 100), (AMPLE, 3, 280), (TINY, 0, 9999)] {
+        let (start, end) = (Edge::Rows(first), Edge::Rows(last));
+        let options = OverOptions {
+            columns: vec![Kind::BigInt.nullable(); 6],
+            facts: Vec::new(),
+            order: Vec::new(),
+            functions: vec![OverFunction::Aggregate(0); 3],
+            frames: vec![Frame { start, end, layout: summary.layout(), sliding: Sliding::Merge }],
+        };
+        let halves = Map(|row: Row| vec![row[2].map(|position| position / 700)]);
+        let over = Over::new(halves, first_fields(0), vec![Box::new(summary)], options, &memory(budget));
+        let mut result = run(over, &[&rows], &mut random).into_iter();
+        for (rows, number) in rows.chunks(700).flat_map(|rows| (0..700).map(move |number| (rows, number))) {
+            let [start, end] = [first, last + 1].map(|offset| (number + offset).clamp(0, 700) as usize);
+            assert_eq!(result.next().unwrap()[3..], summary.of(rows[start..end].iter()), "{first} to {last}");
+        }
     }
 }
