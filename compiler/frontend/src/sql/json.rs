@@ -7,7 +7,7 @@ use sqlparser::tokenizer::Token;
 
 use super::reader::Reader;
 use super::tokens::is_keyword;
-use crate::ast::{Expr, ExprKind};
+use crate::ast::{Call, Expr, ExprKind, Name};
 
 /// The calls whose text is nested in an object or array as it is, and not as a string.
 const CONSTRUCTORS: [&str; 3] = ["JSON_OBJECT", "JSON_ARRAY", "JSON"];
@@ -68,14 +68,25 @@ impl Reader<'_, '_> {
         self.json_items("NULL", |reader| Ok(vec![reader.json_key()?, reader.as_json()?]))
     }
 
-    pub fn json_objectagg_arguments(&mut self) -> Result<Vec<Expr>> {
-        let (key, json) = (self.json_key()?, self.as_json()?);
-        Ok(vec![key, self.absent_if_null(json, "NULL")])
-    }
-
-    pub fn json_arrayagg_arguments(&mut self) -> Result<Vec<Expr>> {
-        let json = self.as_json()?;
-        Ok(vec![self.absent_if_null(json, "ABSENT")])
+    /// Reads `JSON_ARRAYAGG` or `JSON_OBJECTAGG`. Its last argument is JSON that is NULL only if it is to be absent.
+    pub fn json_aggregate(&mut self, name: &str) -> Result<Expr> {
+        let (start, is_object) = (self.advance(), name == "JSON_OBJECTAGG");
+        self.expect_token(&Token::LParen)?;
+        let mut call = Call::new(Name { text: name.into(), span: start }, Vec::new());
+        call.distinct = self.eat("DISTINCT");
+        call.arguments.extend(is_object.then(|| self.json_key()).transpose()?);
+        let mut json = self.as_json()?;
+        if self.eat("ORDER BY") {
+            call.order = self.sort_keys()?;
+        }
+        if self.on_null(if is_object { "NULL" } else { "ABSENT" }) == "NULL" {
+            let span = json.span;
+            json = Expr::call("COALESCE", vec![json, Expr::literal(flinkc_plan::Expr::text("null"), span)], span);
+        }
+        call.arguments.push(json);
+        self.expect_token(&Token::RParen)?;
+        self.call_clauses(&mut call)?;
+        Ok(Expr { kind: ExprKind::Call(Box::new(call)), span: self.since(start) })
     }
 
     pub fn json_array_arguments(&mut self) -> Result<Vec<Expr>> {
@@ -102,15 +113,6 @@ impl Reader<'_, '_> {
             return Err(self.expected("VALUE").help("write a member as 'name' VALUE value"));
         }
         Ok(key)
-    }
-
-    /// Reads the `ON NULL` clause of an aggregate, and gives the JSON in a form that is NULL only if it is absent.
-    fn absent_if_null(&mut self, json: Expr, default: &'static str) -> Expr {
-        let span = json.span;
-        match self.on_null(default) {
-            "NULL" => Expr::call("COALESCE", vec![json, Expr::literal(flinkc_plan::Expr::text("null"), span)], span),
-            _ => json,
-        }
     }
 
     /// The first word of the `ON NULL` clause.

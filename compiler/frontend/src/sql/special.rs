@@ -58,8 +58,7 @@ impl Reader<'_, '_> {
             ("JSON_QUERY", Token::LParen) => Self::json_query_arguments,
             ("JSON_OBJECT", Token::LParen) => Self::json_object_arguments,
             ("JSON_ARRAY", Token::LParen) => Self::json_array_arguments,
-            ("JSON_ARRAYAGG", Token::LParen) => Self::json_arrayagg_arguments,
-            ("JSON_OBJECTAGG", Token::LParen) => Self::json_objectagg_arguments,
+            ("JSON_ARRAYAGG" | "JSON_OBJECTAGG", Token::LParen) => return self.json_aggregate(&word).map(Some),
             ("JSON_STRING", Token::LParen) => return self.json_string().map(Some),
             (word, _) if RESERVED.contains(&word) => {
                 return Err(self

@@ -77,17 +77,25 @@ impl AggregateCall {
         self.filter.as_boolean() == Some(true) && self.arguments.iter().all(|value| !value.ty.nullable)
     }
 
-    /// Its arguments, its sort keys and its filter.
+    /// What it computes of each row: its arguments other than a constant one, its sort keys and its filter.
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
-        self.arguments.iter().chain(self.order.iter().map(|key| &key.expr)).chain([&self.filter])
+        let arguments = self.arguments.iter().enumerate().filter(|&(index, _)| !self.is_constant(index));
+        arguments.map(|(_, argument)| argument).chain(self.order.iter().map(|key| &key.expr)).chain([&self.filter])
     }
 
-    /// The same call with other expressions.
+    /// The same call with other [`AggregateCall::expressions`].
     #[must_use]
     pub fn map_expressions(&self, mut map: impl FnMut(&Expr) -> Expr) -> Self {
-        let arguments = self.arguments.iter().map(&mut map).collect();
+        let mapped =
+            |(index, argument): (usize, &Expr)| if self.is_constant(index) { argument.clone() } else { map(argument) };
+        let arguments = self.arguments.iter().enumerate().map(mapped).collect();
         let order = self.order.iter().map(|key| SortKey { expr: map(&key.expr), ..*key }).collect();
         Self { arguments, order, filter: map(&self.filter), ..self.clone() }
+    }
+
+    /// Such an argument is computed with the result, when no row is at hand, so it must never become a column.
+    fn is_constant(&self, argument: usize) -> bool {
+        self.function.declaration().constant == Some(argument)
     }
 
     /// The call in SQL.

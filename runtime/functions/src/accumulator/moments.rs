@@ -78,3 +78,10 @@ fn variance(entry: &mut Entry<'_>, at: i32, is_sample: bool) -> Option<f64> {
 fn deviation(entry: &mut Entry<'_>, at: i32, is_sample: bool) -> Option<f64> {
     variance(entry, at, is_sample).map(f64::sqrt)
 }
+
+/// The integer that `value` is but for rounding errors, or else `value`. Cutting 8.999... to 8 would be wrong by one.
+#[function]
+fn snap_to_integer(value: f64) -> f64 {
+    const RELATIVE_ERROR: f64 = 1e-12;
+    if (value - value.round()).abs() <= value * RELATIVE_ERROR { value.round() } else { value }
+}

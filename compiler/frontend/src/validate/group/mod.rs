@@ -12,6 +12,7 @@ use flinkc_plan::{Column, Diagnostic, Expr, Node, Plan, Result, Span};
 pub use self::call::NAMES;
 use super::Validator;
 use super::expr::{Allowed, Binder};
+use super::json::nest_constructed;
 use super::pending::Pending;
 use super::scope::Scope;
 use crate::ast::{self, ExprKind, Select, SelectItem};
@@ -111,7 +112,8 @@ impl Validator<'_> {
         let rows = self.compute(input.clone(), &mut inner)?;
         let mut inner = inner.into_iter();
         let keys = inner.by_ref().take(grouping.keys.len()).collect();
-        let computed = calls.iter().map(|call| call.map_expressions(|_| inner.next().expect("each was listed above")));
+        let mut next = |_: &Expr| nest_constructed(&inner.next().expect("each was listed above"), &rows);
+        let computed = calls.iter().map(|call| call.map_expressions(&mut next));
         let groups = grouping.plan(&rows, keys, computed.collect(), self.is_batch, span);
 
         let first_result = groups.columns.len() - calls.len();

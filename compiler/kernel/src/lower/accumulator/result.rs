@@ -127,9 +127,13 @@ impl Reading<'_, '_> {
         static DOUBLE: DataType = Kind::Double.nullable();
         let (ty, values) = (&self.call.ty, self.values());
         let is_sample = (Operand::present(Expr::boolean(is_sample)), &BOOLEAN);
-        let spread = self.builder.call_state(function, Moments::of(self.states, &values).at, vec![is_sample], &DOUBLE);
+        let mut spread =
+            self.builder.call_state(function, Moments::of(self.states, &values).at, vec![is_sample], &DOUBLE);
         if ty.kind.is_float() {
             return spread.map(|value| value.convert(ty.repr()));
+        }
+        if ty.kind.is_integer() {
+            spread = self.builder.call_helper(&moments::snap_to_integer::DECLARATION, vec![(spread, &DOUBLE)], &DOUBLE);
         }
         self.builder.call_helper(&cast::cast::DECLARATION, vec![(spread, &DOUBLE)], ty)
     }

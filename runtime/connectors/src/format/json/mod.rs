@@ -1,7 +1,6 @@
 //! The format `json`: one object a record.
 
 mod keys;
-mod map_order;
 mod reader;
 mod records;
 #[cfg(test)]

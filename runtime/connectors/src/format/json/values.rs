@@ -5,11 +5,12 @@ use flinkc_core::row::{RowWriter, Scalar, Slot, check_size};
 use flinkc_core::types::{Decimal, quote_identifier};
 use flinkc_core::value::{Fixed, begin_array, write_array, write_map_halves};
 use flinkc_core::{DataType, Error, Kind, Result};
+use flinkc_functions::collection::hash_order;
 use flinkc_functions::json::{Floats, Json, Shape};
 
+use super::Settings;
 use super::keys::Found;
 use super::reader::{Entries, Entry, Fields, Inner, Reader};
-use super::{Settings, map_order};
 use crate::format::notation::{Notation, decode_base64, fit_integer};
 use crate::format::usual::{self, Job};
 use crate::format::{Filled, Remarks, parse, try_build};
@@ -212,7 +213,7 @@ impl Conversion<'_> {
             repeats
         });
         let count = entries.len();
-        entries.sort_unstable_by_key(|entry| (map_order::bucket(key(entry), count), entry.key.start, entry.key.end));
+        entries.sort_unstable_by_key(|entry| (hash_order::bucket(key(entry), count), entry.key.start, entry.key.end));
         write_map_halves(
             out,
             |out| write_array(out, key_type, entries.iter().map(|entry| Some(key(entry)))),
