@@ -9,9 +9,11 @@ use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
 use super::stream::Stream;
 
+type Unpack = fn(Stream) -> Stream;
+
 /// What unpacks a stream that starts with `head`, if it is packed. Binary data can start with anything, so
 /// unless the stream `is_text`, only its file's name counts.
-pub fn detect(head: &[u8], path: &Path, is_text: bool) -> io::Result<Option<fn(Stream) -> Stream>> {
+pub fn detect(head: &[u8], path: &Path, is_text: bool) -> io::Result<Option<Unpack>> {
     let refuse = |what: &str| Err(io::Error::other(format!("it is {what}")));
     let extension = path.extension().and_then(|extension| extension.to_str()).unwrap_or("");
     match head {

@@ -9,7 +9,6 @@ mod changelog;
 pub mod charset;
 mod csv;
 mod dead_letters;
-
 mod json;
 pub mod notation;
 mod output;

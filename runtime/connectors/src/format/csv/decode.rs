@@ -5,7 +5,6 @@ use std::ops::Range;
 use flinkc_core::{Result, RowKind, RowType};
 
 use super::Dialect;
-
 use super::header::Columns;
 use super::runs::Runs;
 use super::split::{Flaw, Span, is_blank, split};

@@ -2,13 +2,11 @@
 
 use flinkc_core::error::quoted;
 use flinkc_core::row::{RowWriter, Slot};
-
 use flinkc_core::value::begin_array;
 use flinkc_core::{DataType, Error, Kind, Result, RowType};
 use memchr::memmem;
 
 use super::Dialect;
-
 use crate::format::notation::decode_base64;
 use crate::format::{Filled, Remarks, Target, try_build};
 

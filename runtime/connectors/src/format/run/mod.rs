@@ -128,27 +128,18 @@ impl Rows {
             }
             let mut length = fixed_size;
             for &(target, bytes, cells) in &sources {
-                let cell = &cells[index];
-                let written = if cell.content == Content::Plain
-                    && cell.len() <= STRIDE
-                    && let (Some(text), Some(out)) =
-                        (bytes[cell.start as usize..].first_chunk::<STRIDE>(), rest[length..].first_chunk_mut())
-                {
-                    *out = *text;
-                    cell.len()
-                } else {
-                    match cell.content {
-                        Content::Plain => {
-                            rest[length..length + cell.len()].copy_from_slice(cell.text(bytes));
-                            cell.len()
-                        }
-                        Content::Doubling(byte) => copy_halving(cell.text(bytes), byte, &mut rest[length..]),
-                        Content::Null if target.ty.nullable => {
-                            set_null(rest, target);
-                            0
-                        }
-                        Content::Null => return index,
+                let written = match &cells[index] {
+                    cell @ Cell { content: Content::Plain, .. } => {
+                        copy(&bytes[cell.start as usize..], cell.len(), &mut rest[length..])
                     }
+                    cell @ &Cell { content: Content::Doubling(byte), .. } => {
+                        copy_halving(cell.text(bytes), byte, &mut rest[length..])
+                    }
+                    _ if target.ty.nullable => {
+                        set_null(rest, target);
+                        0
+                    }
+                    _ => return index,
                 };
                 let slot = if written > 0 { (written as u64) << 32 | length as u64 } else { 0 };
                 slot.write(&mut rest[target.slot.offset..]);
@@ -170,6 +161,19 @@ fn room(data: &mut Vec<u8>, length: usize) -> &mut [u8] {
 #[inline(always)]
 fn set_null(row: &mut [u8], target: &Target) {
     row[target.slot.index / 8] |= 1 << (target.slot.index % 8);
+}
+
+/// Copies the first `length` bytes, and perhaps a few more.
+#[inline(always)]
+fn copy(text: &[u8], length: usize, out: &mut [u8]) -> usize {
+    if length <= STRIDE
+        && let (Some(text), Some(out)) = (text.first_chunk::<STRIDE>(), out.first_chunk_mut())
+    {
+        *out = *text;
+    } else {
+        out[..length].copy_from_slice(&text[..length]);
+    }
+    length
 }
 
 /// Copies text with one of each pair of `doubled` bytes.
