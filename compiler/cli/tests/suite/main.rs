@@ -4,10 +4,16 @@
 //! | --- | --- |
 //! | `FLINKC_FULL=1` | runs the whole of each slow suite, in place of a quick slice |
 //! | `FLINKC_CASES=REGEX` | runs the conformance cases and snapshots whose `file/name` matches |
-//! | `UPDATE_EXPECT=1` | rewrites the snapshots |
+//! | `FLINKC_SEED=NUMBER` | draws other random expressions and damaged scripts |
+//! | `UPDATE_EXPECT=1` | rewrites the snapshots, and the generated part of `docs/functions.md` |
 
 mod build;
 mod command;
 mod conformance;
+mod expressions;
+mod hostile_text;
+mod limits;
+mod mutations;
+mod reference;
 mod snapshots;
 mod support;

@@ -1,6 +1,6 @@
 //! Runs the scripts in `tests/conformance` through both back ends, and compares with the answers that Flink gave.
 
-mod case;
+pub mod case;
 mod judge;
 
 use xxhash_rust::xxh3::xxh3_64;
@@ -9,7 +9,7 @@ use self::case::Case;
 use self::judge::judge;
 use crate::support::{Executable, Run, Scratch, assert_all_pass, data_files, is_filtered, is_full, is_selected};
 
-fn cases() -> impl Iterator<Item = Case> {
+pub fn cases() -> impl Iterator<Item = Case> {
     data_files("tests/conformance", "cases")
         .into_iter()
         .flat_map(|path| case::load(&path))

@@ -42,6 +42,11 @@ pub fn is_full() -> bool {
     is_on("FLINKC_FULL")
 }
 
+/// A generator that gives the same numbers in every run, unless `FLINKC_SEED` changes.
+pub fn seeded_rng() -> fastrand::Rng {
+    fastrand::Rng::with_seed(std::env::var("FLINKC_SEED").map_or(0, |seed| seed.parse().expect("a seed is a number")))
+}
+
 static FILTER: LazyLock<Option<Regex>> = LazyLock::new(|| {
     std::env::var("FLINKC_CASES")
         .ok()

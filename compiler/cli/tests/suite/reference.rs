@@ -1,0 +1,108 @@
+//! Keeps `docs/functions.md`, and the list of missing functions in `docs/flink-compatibility.md`, true.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use flinkc_functions::GROUPS;
+use flinkc_functions::declaration::Function;
+
+use crate::support::{Run, assert_all_pass, flinkc, is_on, repository};
+
+const REFERENCE: &str = "docs/functions.md";
+const MARKER: &str = "<!-- The rest is generated from the declarations in runtime/functions, by UPDATE_EXPECT=1. -->\n";
+const EMPTY_TEXT: &str = "the empty string";
+
+fn read(path: &str) -> String {
+    fs::read_to_string(repository().join(path)).unwrap()
+}
+
+/// The reference as it should be.
+fn reference() -> String {
+    let written = read(REFERENCE);
+    let sections = GROUPS.iter().map(|group| {
+        let rows: String = group.functions.iter().map(|function| row(function)).collect();
+        format!("\n## {}\n\n| call | result | example |\n| --- | --- | --- |\n{rows}", group.title)
+    });
+    format!("{}{MARKER}{}", written.split_once(MARKER).unwrap().0, sections.collect::<String>())
+}
+
+fn row(function: &Function) -> String {
+    assert!(!function.doc.is_empty() && !function.examples.is_empty(), "{function:?} needs a comment and an example");
+    let calls = function.syntax.as_ref().map_or(function.signatures, std::slice::from_ref);
+    let calls: Vec<_> = calls.iter().map(|call| format!("`{call}`")).collect();
+    let example = |(sql, printed): &(&str, &str)| match *printed {
+        "" => format!("`{sql}` → {EMPTY_TEXT}"),
+        _ => format!("`{sql}` → `{printed}`"),
+    };
+    let examples: Vec<_> = function.examples.iter().map(example).collect();
+    let cells = [calls.join("<br>"), function.doc.into(), examples.join("<br>")];
+    format!("| {} |\n", cells.map(|cell| cell.replace('|', r"\|")).join(" | "))
+}
+
+/// The values of a script's result, with `NULL` for NULL.
+fn values_of(script: &str) -> Result<Vec<String>, String> {
+    let run =
+        flinkc(&["run", "--format", "strings", "-e", &format!("SET 'table.local-time-zone' = 'UTC'; {script}")]).run();
+    let value = |line| serde_json::from_str::<(String, Option<String>)>(line).unwrap().1.unwrap_or("NULL".into());
+    if run.status == Some(0) { Ok(run.stdout.lines().skip(1).map(value).collect()) } else { Err(run.stderr) }
+}
+
+fn function_names() -> BTreeSet<String> {
+    values_of("SHOW FUNCTIONS").unwrap().iter().map(|name| name.to_uppercase()).collect()
+}
+
+#[test]
+fn the_reference_is_current() {
+    let reference = reference();
+    if is_on("UPDATE_EXPECT") {
+        fs::write(repository().join(REFERENCE), &reference).unwrap();
+    }
+    assert!(read(REFERENCE) == reference, "{REFERENCE} is out of date; UPDATE_EXPECT=1 rewrites it");
+}
+
+#[test]
+fn every_function_is_in_the_manual() {
+    let pages = crate::support::data_files("docs", "md").into_iter().map(|path| fs::read_to_string(path).unwrap());
+    let manual = pages.chain([reference()]).collect::<String>();
+    let words: BTreeSet<_> = manual.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+    let absent: Vec<_> = function_names().into_iter().filter(|name| !words.contains(&**name)).collect();
+    assert!(absent.is_empty(), "no page under docs names {absent:?}");
+}
+
+#[test]
+fn every_example_gives_its_result() {
+    let reference = reference();
+    let last_cells = reference.lines().filter_map(|line| Some(line.strip_suffix(" |")?.rsplit_once(" | ")?.1));
+    let examples = last_cells.flat_map(|cell| cell.split("<br>")).filter_map(|example| example.split_once(" → "));
+    let code =
+        |span: &str| if span == EMPTY_TEXT { String::new() } else { span[1..span.len() - 1].replace(r"\|", "|") };
+    assert_all_pass(examples.map(|(sql, printed)| {
+        let verdict = values_of(&format!("SELECT {}", code(sql)))
+            .and_then(|values| if values == [code(printed)] { Ok(()) } else { Err(format!("gives {values:?}")) });
+        (sql, verdict)
+    }));
+}
+
+#[test]
+fn the_list_of_missing_functions_is_true() {
+    let (ours, flinks, page) =
+        (function_names(), read("tests/flink_functions.txt"), read("docs/flink-compatibility.md"));
+    let lines = flinks.lines().filter(|line| !line.starts_with('#'));
+    let missing = lines.filter_map(|line| match line.split_once(" = ") {
+        Some((name, sql)) => values_of(&format!("SELECT {sql} FROM (VALUES (1)) AS t (x)")).is_err().then_some(name),
+        None => (!ours.contains(&screaming_snake_case(line))).then_some(line),
+    });
+    let section = page.split("\n## ").find(|section| section.starts_with("Missing functions")).unwrap();
+    let table = section.lines().filter(|line| line.starts_with('|'));
+    let (missing, listed): (BTreeSet<_>, BTreeSet<_>) =
+        (missing.collect(), table.flat_map(|line| line.split('`').skip(1).step_by(2)).collect());
+    let [unlisted, present] = [&missing - &listed, &listed - &missing];
+    assert!(unlisted.is_empty() && present.is_empty(), "add {unlisted:?} to the list, and remove {present:?}");
+}
+
+/// `CHAR_LENGTH` for `charLength`.
+fn screaming_snake_case(name: &str) -> String {
+    let is_camel_case = name.starts_with(char::is_lowercase);
+    let part = |c: char| (is_camel_case && c.is_uppercase()).then_some('_').into_iter().chain(c.to_uppercase());
+    name.chars().flat_map(part).collect()
+}
