@@ -49,3 +49,16 @@ fn in_sorted(value: &[u8], list: Array<'_>) -> bool {
     }
     false
 }
+
+/// `IN` over a long list of rows that have no NULL field. It is NULL if only the NULL fields of `row` leave it open.
+#[function]
+fn row_in_sorted(row: Value<'_>, list: Array<'_>) -> Option<bool> {
+    let fields = || row.row().iter();
+    if fields().all(|field| field.is_some()) {
+        return Some(in_sorted(row.bytes, list));
+    }
+    let could_equal = |item: Value<'_>| {
+        fields().zip(item.row().iter()).all(|(ours, theirs)| ours.zip(theirs).is_none_or(|(a, b)| a.bytes == b.bytes))
+    };
+    (!list.iter().flatten().any(could_equal)).then_some(false)
+}

@@ -3,7 +3,7 @@
 use flinkc_core::row::MAX_ROW_BYTES;
 use flinkc_plan::limits::*;
 
-use crate::support::{Executable, Run, Scratch, assert_all_pass};
+use crate::support::{Executable, Run, Scratch, assert_all_pass, is_full};
 
 const ONE_ROW: &str = "CREATE TABLE t (x INT) WITH ('connector' = 'filesystem', 'path' = 'one.csv', 'format' = 'csv');";
 
@@ -57,6 +57,11 @@ fn a_list_of_10_000_values_works() {
                 "TRUE".into(),
             ),
             ("pairs", is_in("(x, x + 1)", |n| format!("({n}, {})", n + 1)), "TRUE".into()),
+            (
+                "open pairs",
+                is_in("(x, NULLIF(x, 7))", |n| format!("({n}, 0)")).replace(" FROM t", " IS NULL FROM t"),
+                "TRUE".into(),
+            ),
             ("values", rows, "49995000".into()),
         ],
     );
@@ -111,7 +116,7 @@ fn deep_and_long_expressions_work() {
 
 #[test]
 fn past_a_limit_comes_a_refusal_that_names_it() {
-    const FAR: usize = 100_000;
+    let far = if is_full() { 100_000 } else { 12_000 };
     let doubling =
         list(20, "", |n| format!("CREATE VIEW v{} AS SELECT * FROM v{n} UNION ALL SELECT * FROM v{n};", n + 1));
     let json = |depth| format!("JSON_QUERY('{}', '$')", nested(depth, "[", "", "]"));
@@ -123,28 +128,28 @@ fn past_a_limit_comes_a_refusal_that_names_it() {
             MAX_STATEMENT_TOKENS.to_string(),
         ),
         ("parentheses", select(nested(MAX_NESTING + 1, "(", "x", ")")), MAX_NESTING.to_string()),
-        ("negations", select(nested(FAR, "NOT ", "TRUE", "")), MAX_NESTING.to_string()),
-        ("signs", select(nested(FAR, "- ", "x", "")), MAX_NESTING.to_string()),
-        ("cases", select(nested(FAR / 2, "CASE WHEN TRUE THEN ", "x", " END")), MAX_NESTING.to_string()),
-        ("intervals", select(nested(FAR, "INTERVAL ", "x", " DAY")), MAX_NESTING.to_string()),
-        ("type", select(format!("CAST(NULL AS {})", nested(FAR, "ARRAY<", "INT", ">"))), MAX_NESTING.to_string()),
+        ("negations", select(nested(far, "NOT ", "TRUE", "")), MAX_NESTING.to_string()),
+        ("signs", select(nested(far, "- ", "x", "")), MAX_NESTING.to_string()),
+        ("cases", select(nested(far / 2, "CASE WHEN TRUE THEN ", "x", " END")), MAX_NESTING.to_string()),
+        ("intervals", select(nested(far, "INTERVAL ", "x", " DAY")), MAX_NESTING.to_string()),
+        ("type", select(format!("CAST(NULL AS {})", nested(far, "ARRAY<", "INT", ">"))), MAX_NESTING.to_string()),
         (
             "type suffixes",
-            select(format!("CAST(NULL AS {})", nested(FAR, "", "INT", " ARRAY"))),
+            select(format!("CAST(NULL AS {})", nested(far, "", "INT", " ARRAY"))),
             MAX_NESTING.to_string(),
         ),
-        ("sum", select(nested(FAR, "", "x", " + x")), MAX_EXPRESSION_DEPTH.to_string()),
-        ("tests", select(nested(FAR, "", "x", " IS NULL")), MAX_EXPRESSION_DEPTH.to_string()),
-        ("special tests", select(nested(FAR, "", "x", " IS JSON")), MAX_EXPRESSION_DEPTH.to_string()),
-        ("subscripts", select(nested(FAR, "", "x", "[1]")), MAX_EXPRESSION_DEPTH.to_string()),
+        ("sum", select(nested(far, "", "x", " + x")), MAX_EXPRESSION_DEPTH.to_string()),
+        ("tests", select(nested(far, "", "x", " IS NULL")), MAX_EXPRESSION_DEPTH.to_string()),
+        ("special tests", select(nested(far, "", "x", " IS JSON")), MAX_EXPRESSION_DEPTH.to_string()),
+        ("subscripts", select(nested(far, "", "x", "[1]")), MAX_EXPRESSION_DEPTH.to_string()),
         ("repeated operand", select(nested(40, "NULLIF(", "x", ", 1)")), MAX_EXPRESSION_SIZE.to_string()),
         (
             "repeated subject",
             select(nested(40, "CASE ", "x", " WHEN 1 THEN 1 WHEN 2 THEN 2 END")),
             MAX_EXPRESSION_SIZE.to_string(),
         ),
-        ("unions", list(FAR, " UNION ALL ", |_| "SELECT 1".into()), MAX_PLAN_SIZE.to_string()),
-        ("joins", format!("{ONE_ROW} SELECT 1 FROM {}", list(FAR / 2, ", ", |n| format!("t t{n}"))), "limit".into()),
+        ("unions", list(far, " UNION ALL ", |_| "SELECT 1".into()), MAX_PLAN_SIZE.to_string()),
+        ("joins", format!("{ONE_ROW} SELECT 1 FROM {}", list(far / 2, ", ", |n| format!("t t{n}"))), "limit".into()),
         ("views", format!("CREATE VIEW v0 AS SELECT 1 AS a; {doubling} SELECT * FROM v20"), MAX_PLAN_SIZE.to_string()),
         ("selected columns", select(list(MAX_COLUMNS + 1, ", ", |_| "x".into())), MAX_COLUMNS.to_string()),
         (

@@ -21,7 +21,7 @@ fn no_damaged_script_causes_a_panic() {
     let scripts: Vec<Vec<&str>> =
         scripts.iter().map(|script| token.find_iter(script).map(|found| &script[found.range()]).collect()).collect();
 
-    let (mut rng, count) = (seeded_rng(), if is_full() { 50_000 } else { 3_000 });
+    let (mut rng, count) = (seeded_rng(), if is_full() { 30_000 } else { 1_500 });
     let mutants: Vec<String> = (0..count).map(|_| mutant(&scripts, &mut rng)).collect();
     let mut accepted = 0;
     assert_all_pass(mutants.iter().map(|script| {

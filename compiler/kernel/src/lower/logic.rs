@@ -2,10 +2,10 @@
 //!
 //! A NULL condition has the value `false`, so its value alone says whether it is true.
 
-use flinkc_core::value::write_array;
-use flinkc_core::{DataType, Kind};
-use flinkc_functions::operator::in_sorted;
-use flinkc_plan::Expr as Sql;
+use flinkc_core::value::{write_array, write_normalized};
+use flinkc_core::{DataType, Kind, Value};
+use flinkc_functions::operator::{in_sorted, row_in_sorted};
+use flinkc_plan::{Expr as Sql, Op};
 
 use super::builder::Builder;
 use crate::ir::{Comparison, Expr, Operand, Statement};
@@ -86,24 +86,45 @@ impl Builder<'_> {
     }
 
     pub fn in_list(&mut self, value: &Sql, list: &[Sql], sql: &Sql) -> Operand {
-        let equals_by_bytes = !value.ty.kind.is_float() && !value.ty.kind.is_nested();
-        if list.len() <= LONGEST_COMPARED_LIST || !equals_by_bytes || !list.iter().all(Sql::is_literal) {
-            // Computed here, so that even a volatile value is computed once.
-            let known = self.lower(value);
-            let known = self.bind(known);
-            self.remember(value, &known);
-            let equalities: Vec<_> =
-                list.iter().map(|item| value.clone().compare(Comparison::Eq, item.clone())).collect();
-            return self.connective(true, &equalities);
+        if list.len() > LONGEST_COMPARED_LIST && list.iter().all(Sql::is_literal) {
+            return self.search(value, list, sql);
         }
-        let mut items: Vec<&[u8]> = list.iter().filter_map(|item| Some(item.as_value()?.bytes)).collect();
-        items.sort_unstable();
+        // Computed here, so that even a volatile value is computed once.
+        let known = self.lower(value);
+        let known = self.bind(known);
+        self.remember(value, &known);
+        self.connective(true, &list.iter().map(|item| equality(value, item)).collect::<Vec<_>>())
+    }
+
+    fn search(&mut self, value: &Sql, list: &[Sql], sql: &Sql) -> Operand {
+        let can_match = |item: &Value<'_>| !(item.ty.kind.is_float() && item.float().is_nan());
+        let mut keys: Vec<_> = list.iter().filter_map(Sql::as_value).filter(can_match).map(key).collect();
+        keys.sort_unstable();
         let (element, mut encoded) = (value.ty.with_nullable(false), Vec::new());
-        write_array(&mut encoded, &element, items.iter().map(Some));
+        write_array(&mut encoded, &element, keys.iter().map(Some));
         let sorted = Sql::literal(Kind::array(element), &encoded);
-        let arguments = vec![self.lower_typed(value), self.lower_typed(&sorted)];
-        let found = self.call(&in_sorted::DECLARATION, arguments, &sql.ty, sql);
-        let has_null = items.len() < list.len();
+        let function = match value.ty.kind {
+            Kind::Row(_) => &row_in_sorted::DECLARATION,
+            _ => &in_sorted::DECLARATION,
+        };
+        let arguments = vec![(self.lower_as_key(value), &value.ty), self.lower_typed(&sorted)];
+        let found = self.call(function, arguments, &sql.ty, sql);
+        let has_null = list.iter().any(Sql::is_null_literal);
         Operand { null: if has_null { !found.value.clone() } else { found.null }, ..found }
     }
+}
+
+fn key(item: Value<'_>) -> Vec<u8> {
+    let mut key = Vec::new();
+    write_normalized(&mut key, item);
+    key
+}
+
+fn equality(value: &Sql, item: &Sql) -> Sql {
+    let Kind::Row(row) = &value.ty.kind else { return value.clone().compare(Comparison::Eq, item.clone()) };
+    Sql::and(row.fields().iter().enumerate().map(|(index, field)| {
+        let [left, right] =
+            [value, item].map(|side| Sql::call(Op::Field(index), vec![side.clone()], field.ty.with_nullable(true)));
+        left.compare(Comparison::Eq, right)
+    }))
 }

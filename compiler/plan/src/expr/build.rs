@@ -1,5 +1,6 @@
 //! Constructors that work out the type and nullability of what they build.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use flinkc_core::row::Scalar;
@@ -49,7 +50,8 @@ impl Expr {
             op => *op == Op::ProcessingTime,
         };
         let volatile = volatile || arguments.iter().any(Self::is_volatile);
-        Self { ty, node: Node::Call(Arc::new(Call { op, arguments, size, volatile })) }
+        let digest = BuildHasherDefault::<DefaultHasher>::new().hash_one((&op, &arguments));
+        Self { ty, node: Node::Call(Arc::new(Call { digest, op, arguments, size, volatile })) }
     }
 
     /// A call that is NULL only if an argument is.

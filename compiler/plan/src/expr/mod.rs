@@ -4,6 +4,7 @@ mod build;
 mod display;
 
 use std::collections::BTreeSet;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use flinkc_core::{DataType, Value};
@@ -32,14 +33,22 @@ pub enum Node {
 }
 
 /// An operation with its arguments.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Call {
+    /// The hash of the rest, so that hashing or telling apart deep expressions takes one step.
+    digest: u64,
     /// The operation.
     pub op: Op,
     /// Its arguments.
     pub arguments: Vec<Expr>,
     size: usize,
     volatile: bool,
+}
+
+impl Hash for Call {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.digest);
+    }
 }
 
 /// What a call does. The variants are those that steer evaluation or compile to instructions.
@@ -65,7 +74,7 @@ pub enum Op {
     Case,
     /// The first argument that is not NULL.
     Coalesce,
-    /// Whether the first argument equals any of the others, which are stored as it is.
+    /// Whether the first argument equals any of the others, which are stored as it is. Rows go field by field.
     In,
     /// To the expression's type.
     Cast,

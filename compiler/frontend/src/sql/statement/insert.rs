@@ -22,8 +22,12 @@ impl Reader<'_, '_> {
             return Err(self.expected_among("SELECT or VALUES", ["SELECT", "VALUES", "PARTITION"].into_iter()));
         }
         let query = self.query()?;
-        if self.is_at_keywords("ON CONFLICT") {
-            return Err(Diagnostic::unsupported(self.here(), "ON CONFLICT"));
+        // A sink does this unasked: of the rows that share its key, it keeps the latest that is still there.
+        let start = self.here();
+        if self.eat("ON CONFLICT") && !self.eat("DO DEDUPLICATE") {
+            let action = self.eat_any(&["DO ERROR", "DO NOTHING"]).ok_or_else(|| self.expected("DO DEDUPLICATE"))?;
+            return Err(Diagnostic::unsupported(self.since(start), format!("ON CONFLICT {action}"))
+                .help("DO DEDUPLICATE keeps the latest row for each key"));
         }
         Ok(Insert { table, overwrite, options, partition, columns, query })
     }

@@ -105,17 +105,29 @@ fn between(value: &Operand, low: &Operand, high: &Operand) -> Result<Expr> {
 
 fn in_list(operands: &[Operand], span: Span) -> Result<Option<Expr>> {
     let [value, list @ ..] = operands else { return Err(Diagnostic::new(span, "IN needs a value")) };
-    let common = list.iter().try_fold(value.kind().clone(), |kind, item| widest_kind(&kind, item.kind()));
-    // As in Flink, `x IN (0.1, 0.2)` finds the FLOAT that is nearest to 0.1, although `x = 0.1` does not.
-    let stays_float = *value.kind() == Kind::Float && list.iter().all(|item| item.expr.is_literal());
-    let common = common.map(|kind| if stays_float { Kind::Float } else { kind });
     let holds_all = |kind: &Kind| operands.iter().all(|operand| !loses_digits(operand.kind(), kind));
-    Ok(Some(match common.filter(|kind| list.len() > 1 && !matches!(kind, Kind::Row(_)) && holds_all(kind)) {
+    Ok(Some(match list_kind(value, list).filter(holds_all) {
         Some(kind) => {
-            Expr::strict(Op::In, operands.iter().map(|item| comparable(item, &kind)).collect(), Kind::Boolean)
+            let arguments: Vec<_> = operands.iter().map(|item| comparable(item, &kind)).collect();
+            let nullable = matches!(kind, Kind::Row(_)) || arguments.iter().any(|argument| argument.ty.nullable);
+            Expr::call(Op::In, arguments, Kind::Boolean.with_nullable(nullable))
         }
         None => Expr::or(list.iter().map(|item| compare(Comparison::Eq, value, item)).collect::<Result<Vec<_>>>()?),
     }))
+}
+
+/// The one type in which a value is looked for in a list, unless separate comparisons serve better.
+fn list_kind(value: &Operand, list: &[Operand]) -> Option<Kind> {
+    // The optimizer can move the comparisons of single fields, and could not move one of whole rows.
+    const FEW_ROWS: usize = 100;
+    let items = list.iter().try_fold(Kind::Null, |kind, item| widest_kind(&kind, item.kind()))?;
+    match comparison_kind(value.kind(), &items).filter(|_| list.len() > 1)? {
+        // As in Flink, `x IN (0.1, 0.2)` finds the FLOAT that is nearest to 0.1, although `x = 0.1` does not.
+        _ if *value.kind() == Kind::Float && list.iter().all(|item| item.expr.is_literal()) => Some(Kind::Float),
+        Kind::Row(_) if list.len() <= FEW_ROWS || items.children().iter().any(|field| field.nullable) => None,
+        Kind::Row(_) if written_fields(value, &list[0]).is_none() => None,
+        kind => Some(kind),
+    }
 }
 
 /// The operands are an operator's symbol, a value and a list.
