@@ -141,6 +141,16 @@ fn past_a_limit_comes_a_refusal_that_names_it() {
         ("sum", select(nested(far, "", "x", " + x")), MAX_EXPRESSION_DEPTH.to_string()),
         ("tests", select(nested(far, "", "x", " IS NULL")), MAX_EXPRESSION_DEPTH.to_string()),
         ("special tests", select(nested(far, "", "x", " IS JSON")), MAX_EXPRESSION_DEPTH.to_string()),
+        (
+            "sums in casts",
+            select(nested(50, "CAST(", "x", &format!("{} AS INT)", " + x".repeat(1000)))),
+            MAX_EXPRESSION_DEPTH.to_string(),
+        ),
+        (
+            "sums in subqueries",
+            select(nested(50, "(SELECT ", "x", &format!("{})", " + x".repeat(1000)))),
+            MAX_EXPRESSION_DEPTH.to_string(),
+        ),
         ("subscripts", select(nested(far, "", "x", "[1]")), MAX_EXPRESSION_DEPTH.to_string()),
         ("repeated operand", select(nested(40, "NULLIF(", "x", ", 1)")), MAX_EXPRESSION_SIZE.to_string()),
         (

@@ -9,6 +9,7 @@ use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::Token;
 
+use super::gauge::Gauge;
 use super::reader::Reader;
 use super::tokens::{Tokens, is_keyword, too_deep};
 use crate::ast::Expr;
@@ -17,7 +18,9 @@ use crate::ast::Expr;
 #[derive(Debug, Default)]
 pub struct Flink {
     pub tokens: Tokens,
-    special_forms: RefCell<Vec<Option<Expr>>>,
+    pub gauge: Gauge,
+    /// Each with its depth.
+    special_forms: RefCell<Vec<Option<(Expr, usize)>>>,
     /// The error that a hook met, which says more than a `ParserError` can.
     failure: RefCell<Option<Diagnostic>>,
 }
@@ -28,8 +31,9 @@ impl Flink {
     }
 
     /// The special form that a placeholder stands for.
-    pub fn take_special_form(&self, placeholder: &str) -> Option<Expr> {
-        self.special_forms.borrow_mut().get_mut(placeholder.parse::<usize>().ok()?)?.take()
+    pub fn take_special_form(&self, placeholder: &str) -> Option<Result<Expr>> {
+        let (form, depth) = self.special_forms.borrow_mut().get_mut(placeholder.parse::<usize>().ok()?)?.take()?;
+        Some(self.gauge.at(self.gauge.depth() + depth, form.span, || Ok(form)))
     }
 
     /// `here` is where the parser stopped.
@@ -51,10 +55,11 @@ impl Flink {
         parser: &mut Parser<'_>,
         read: impl FnOnce(&mut Reader<'_, '_>) -> Result<Option<Expr>>,
     ) -> Option<Result<sql::Expr, ParserError>> {
-        match read(&mut Reader { parser, dialect: self }).transpose()? {
+        let (form, extent) = self.gauge.measure(|| read(&mut Reader { parser, dialect: self }));
+        match form.transpose()? {
             Ok(form) => {
                 let mut forms = self.special_forms.borrow_mut();
-                forms.push(Some(form));
+                forms.push(Some((form, extent.depth)));
                 Some(Ok(sql::Expr::value(sql::Value::Placeholder((forms.len() - 1).to_string()))))
             }
             Err(failure) => {
@@ -95,8 +100,8 @@ impl Dialect for Flink {
         character == '`'
     }
 
-    fn is_reserved_for_identifier(&self, _: Keyword) -> bool {
-        false
+    fn is_reserved_for_identifier(&self, keyword: Keyword) -> bool {
+        keyword == Keyword::NOT
     }
 
     fn parse_prefix(&self, parser: &mut Parser) -> Option<Result<sql::Expr, ParserError>> {

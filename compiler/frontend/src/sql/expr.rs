@@ -1,7 +1,6 @@
 //! Converts sqlparser's expressions to ours.
 
 use flinkc_core::Kind;
-use flinkc_plan::limits::MAX_EXPRESSION_DEPTH;
 use flinkc_plan::{Diagnostic, Result, Span};
 use sqlparser::ast::{self as sql, BinaryOperator, Spanned, UnaryOperator};
 
@@ -12,7 +11,7 @@ use crate::ast::{Call, Expr, ExprKind, Name, Path};
 impl Flink {
     /// `near` is where to point if a part of the expression has no place of its own.
     pub fn expr(&self, expr: &sql::Expr, near: Span) -> Result<Expr> {
-        Converter { dialect: self, near, depth: 0 }.expr(expr)
+        Converter { dialect: self, near, depth: self.gauge.depth() }.expr(expr)
     }
 
     pub fn name(&self, name: &sql::Ident) -> Name {
@@ -39,12 +38,12 @@ struct Converter<'a> {
 
 impl Converter<'_> {
     fn expr(mut self, expr: &sql::Expr) -> Result<Expr> {
-        use sql::Expr as E;
         self.depth += 1;
-        if self.depth > MAX_EXPRESSION_DEPTH {
-            let message = format!("this expression is deeper than the limit of {MAX_EXPRESSION_DEPTH} operations");
-            return Err(Diagnostic::new(self.near, message).help("compute a part of it in a subquery or view"));
-        }
+        self.dialect.gauge.at(self.depth, self.near, || self.node(expr))
+    }
+
+    fn node(self, expr: &sql::Expr) -> Result<Expr> {
+        use sql::Expr as E;
         let tokens = &self.dialect.tokens;
         match expr {
             E::Identifier(name) => Ok(self.column(std::slice::from_ref(name))),
@@ -140,7 +139,9 @@ impl Converter<'_> {
             V::HexStringLiteral(digits) => literal::binary(digits, span)?,
             V::Boolean(value) => flinkc_plan::Expr::boolean(*value),
             V::Null => flinkc_plan::Expr::null(Kind::Null),
-            V::Placeholder(number) => return self.dialect.take_special_form(number).ok_or_else(|| self.foreign(value)),
+            V::Placeholder(number) => {
+                return self.dialect.take_special_form(number).unwrap_or_else(|| Err(self.foreign(value)));
+            }
             _ => return Err(self.foreign(value).help("write text in 'single quotes' and names in `backticks`")),
         };
         Ok(Expr::literal(literal, span))

@@ -8,6 +8,7 @@ mod comparison;
 mod dialect;
 mod expr;
 mod formula;
+mod gauge;
 mod hint;
 mod interval;
 mod json;
@@ -29,6 +30,7 @@ use sqlparser::tokenizer::Token;
 
 use self::dialect::Flink;
 pub use self::formula::quote_text;
+pub use self::gauge::too_large;
 use self::reader::Reader;
 use self::tokens::Tokens;
 use crate::ast::{Expr, Statement};
@@ -41,6 +43,7 @@ pub fn parse(script: &str) -> Result<Vec<Statement>> {
             if reader.is_at(&Token::EOF) {
                 return Ok(statements);
             }
+            reader.dialect.gauge.start_statement();
             statements.push(reader.statement()?);
             if !reader.is_at_end() {
                 return Err(reader.expected("`;` at the end of the statement"));

@@ -1,6 +1,6 @@
 //! `SELECT`.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use flinkc_plan::limits::MAX_COLUMNS;
 use flinkc_plan::{Diagnostic, Expr, Plan, Result, Span};
@@ -164,9 +164,10 @@ fn own_name(expr: &ast::Expr) -> Option<&Name> {
 
 /// Numbers each repeated name as Flink does: `id`, `id0`, `id1`.
 fn unique<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
-    let mut taken = HashSet::new();
-    let mut free = |name: &str| {
-        let mut candidates = [name.to_owned()].into_iter().chain((0..).map(|number| format!("{name}{number}")));
+    let (mut taken, mut numbers) = (HashSet::new(), HashMap::new());
+    let mut free = |name: &'a str| {
+        let numbers = numbers.entry(name).or_insert(0..);
+        let mut candidates = [name.to_owned()].into_iter().chain(numbers.map(|number| format!("{name}{number}")));
         candidates.find(|candidate| taken.insert(candidate.clone())).expect("there are always more candidates")
     };
     names.map(&mut free).collect()

@@ -80,8 +80,7 @@ impl<'b, 'a> Binder<'b, 'a> {
             ExprKind::Subquery(question, query) => self.subquery(question, query, expr.span)?,
         };
         if bound.size() > MAX_EXPRESSION_SIZE {
-            let message = format!("this expression is over the limit of {MAX_EXPRESSION_SIZE} operations");
-            return Err(Diagnostic::new(expr.span, message).help("compute a part of it in a subquery or view"));
+            return Err(crate::sql::too_large(expr.span));
         }
         Ok(self.as_grouped(bound))
     }
@@ -202,7 +201,16 @@ impl Operand {
 
 fn cast(value: Expr, to: &DataType, or_null: bool, span: Span) -> Result<Expr> {
     if value.ty.kind != Kind::Null && !is_castable(&value.ty.kind, &to.kind) {
-        return Err(Diagnostic::new(span, format!("{} cannot be cast to {}", value.ty.kind, to.kind)));
+        let error = Diagnostic::new(span, format!("{} cannot be cast to {}", value.ty.kind, to.kind));
+        return Err(match (&value.ty.kind, &to.kind) {
+            (from, to) if from.is_timestamp() && to.is_numeric() => {
+                error.help("UNIX_TIMESTAMP(x) gives its seconds since 1970")
+            }
+            (from, to) if from.is_numeric() && to.is_timestamp() => {
+                error.help("TO_TIMESTAMP_LTZ(x, 0) reads seconds since 1970, and TO_TIMESTAMP_LTZ(x, 3) milliseconds")
+            }
+            _ => error,
+        });
     }
     Ok(match or_null && value.ty.kind != Kind::Null {
         true => Expr::call(Op::TryCast, vec![value], to.with_nullable(true)),
