@@ -127,12 +127,9 @@ impl Translator<'_> {
         }
     }
 
-    fn var(&mut self, var: Var) -> Words {
-        self.variables[var.0].iter().map(|&variable| self.builder.use_var(variable)).collect::<Vec<_>>()[..].into()
-    }
-
     fn address(&mut self, row: Var) -> Value {
-        self.builder.use_var(self.variables[row.0][0])
+        let (Words::Slice(address, _) | Words::Scalar(address)) = self.var(row);
+address
     }
 
     fn constant(&mut self, ty: Type, bits: i128) -> Value {

@@ -31,8 +31,9 @@ pub fn kernel(
     builder.switch_to_block(start);
     builder.set_cold_block(failed);
     let frame = builder.block_params(start)[0];
-    let declare = |variable: &flinkc_kernel::ir::Variable| {
-        word_types(variable.repr).iter().map(|&ty| builder.declare_var(ty)).collect()
+    let declare = |variable: &flinkc_kernel::ir::Variable| match variable.mutable {
+        true => Home::Mutable(word_types(variable.repr).iter().map(|&ty| builder.declare_var(ty)).collect()),
+        false => Home::Fixed(None),
     };
     let variables = kernel.variables.iter().map(declare).collect();
     let mut translator =
@@ -68,12 +69,19 @@ pub struct Translator<'a> {
     frame: Value,
     /// The kind of the rows to emit.
     kind: Value,
-    /// For each variable of the kernel, one for each of its words.
-    pub variables: Vec<Vec<Variable>>,
+    variables: Vec<Home>,
     /// Where a `Skip`, an error and a `Break` go.
     skip: Block,
     failed: Block,
     breaks: Vec<Block>,
+}
+
+/// Where a variable of the kernel lives. Cranelift's own variables each take memory for every block of the function.
+enum Home {
+    /// Its one value, from its definition on.
+    Fixed(Option<Words>),
+    /// A Cranelift variable for each of its words.
+    Mutable(Vec<Variable>),
 }
 
 /// Rows are not aligned, and an access to one never traps.
@@ -226,8 +234,20 @@ impl Translator<'_> {
     }
 
     fn assign(&mut self, var: Var, words: Words) {
-        for (&variable, word) in self.variables[var.0].iter().zip(words.iter()) {
-            self.builder.def_var(variable, word);
+        match &mut self.variables[var.0] {
+            Home::Fixed(value) => *value = Some(words),
+            Home::Mutable(variables) => {
+                variables.iter().zip(words.iter()).for_each(|(&variable, word)| self.builder.def_var(variable, word));
+            }
+        }
+    }
+
+    pub fn var(&mut self, var: Var) -> Words {
+        match &self.variables[var.0] {
+            Home::Fixed(value) => value.expect("the verifier checks that a variable is defined before its use"),
+            Home::Mutable(variables) => {
+                variables.iter().map(|&variable| self.builder.use_var(variable)).collect::<Vec<_>>()[..].into()
+            }
         }
     }
 

@@ -19,6 +19,24 @@ const MISSING: &str = "BITMAP_ CUME_DIST CURRENT_WATERMARK DENSE_RANK GROUPING G
     ML_PREDICT NTILE OBJECT_ PARSE_JSON PERCENT_RANK RANK ROW_NUMBER SESSION SESSION_ SOURCE_WATERMARK TRY_PARSE_JSON \
     TUMBLE TUMBLE_";
 
+/// Names that other databases have, with spaces between them, and what to write here.
+const FOREIGN: &[(&str, &str)] = &[
+    ("LEN LENGTH", "CHAR_LENGTH(text), or CARDINALITY(array)"),
+    ("ARRAY_LENGTH SIZE", "CARDINALITY(array)"),
+    ("ISNULL NVL", "COALESCE(a, b), or `a IS NULL`"),
+    ("IIF IFF", "IF(condition, a, b)"),
+    ("DATE", "CAST(x AS DATE)"),
+    ("DAY", "DAYOFMONTH(x)"),
+    ("ADD_MONTHS DATEADD DATE_ADD DATE_SUB", "TIMESTAMPADD(DAY, count, x)"),
+    ("DATEDIFF DATE_DIFF", "TIMESTAMPDIFF(DAY, start, end)"),
+    ("STRFTIME TO_CHAR", "DATE_FORMAT(x, 'yyyy-MM-dd')"),
+    ("GETDATE SYSDATE", "CURRENT_TIMESTAMP"),
+    ("SPLIT_PART", "SPLIT_INDEX(text, separator, index), which counts from 0"),
+    ("GET_JSON_OBJECT JSON_EXTRACT", "JSON_VALUE(json, '$.name'), or JSON_QUERY for an array or object"),
+    ("REGEXP_LIKE RLIKE", "REGEXP(text, pattern)"),
+    ("RANDOM", "RAND()"),
+];
+
 /// Refuses a name that no declaration has. `others` are further names that it may be a misspelling of.
 pub fn check_name<'n>(name: &Name, others: impl Iterator<Item = &'n str>) -> Result<()> {
     let text = name.text.as_str();
@@ -28,8 +46,12 @@ pub fn check_name<'n>(name: &Name, others: impl Iterator<Item = &'n str>) -> Res
     if MISSING.split(' ').any(|missing| missing == text || missing.ends_with('_') && text.starts_with(missing)) {
         return Err(Diagnostic::unsupported(name.span, format!("the function {text}")));
     }
+    let error = Diagnostic::new(name.span, format!("there is no function `{text}`"));
+    if let Some((_, instead)) = FOREIGN.iter().find(|(names, _)| names.split(' ').any(|name| name == text)) {
+        return Err(error.help(format!("use {instead}")));
+    }
     let known = flinkc_functions::signatures().map(|(_, signature)| name_of(signature)).chain(others);
-    Err(Diagnostic::new(name.span, format!("there is no function `{text}`")).suggest(text, known))
+    Err(error.suggest(text, known))
 }
 
 /// Picks the overload that needs the mildest casts, and applies it.
