@@ -129,7 +129,7 @@ impl Translator<'_> {
 
     fn address(&mut self, row: Var) -> Value {
         let (Words::Slice(address, _) | Words::Scalar(address)) = self.var(row);
-address
+        address
     }
 
     fn constant(&mut self, ty: Type, bits: i128) -> Value {

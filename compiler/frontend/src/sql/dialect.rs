@@ -120,6 +120,10 @@ impl Dialect for Flink {
         match &parser.peek_token_ref().token {
             // It ends the key in `JSON_OBJECT(key: value)`.
             Token::Colon => Some(Ok(self.prec_unknown())),
+            // These are operators elsewhere, and in Flink can be aliases.
+            token if ["DIV", "GLOB", "OPERATOR", "XOR"].iter().any(|word| is_keyword(token, word)) => {
+                Some(Ok(self.prec_unknown()))
+            }
             token => is_keyword(token, "OVERLAPS").then(|| Ok(self.prec_value(Precedence::Between))),
         }
     }

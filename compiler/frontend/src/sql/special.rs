@@ -81,13 +81,16 @@ impl Reader<'_, '_> {
 
     fn case(&mut self) -> Result<Expr> {
         let start = self.advance();
-        let operand = if self.is_at_keywords("WHEN") { None } else { Some(self.expr()?) };
+        let gauge = &self.dialect.gauge;
+        let (operand, extent) = gauge.measure(|| (!self.is_at_keywords("WHEN")).then(|| self.expr()).transpose());
+        let operand = operand?;
         self.expect("WHEN")?;
         let mut branches = Vec::new();
         while branches.is_empty() || self.eat("WHEN") {
             let from = self.here();
             let condition = match &operand {
                 Some(operand) => {
+                    gauge.copy(extent, operand.span)?;
                     Expr::call("IN", [vec![operand.clone()], self.list(Self::expr)?].concat(), self.since(from))
                 }
                 None => self.expr()?,
