@@ -11,6 +11,7 @@ mod build;
 mod command;
 mod conformance;
 mod expressions;
+mod files;
 mod hostile_text;
 mod limits;
 mod mutations;

@@ -15,9 +15,8 @@ use super::expr::Operand;
 use crate::ast::Name;
 
 /// Flink's functions that are still missing. A name that ends in `_` stands for all that start with it.
-const MISSING: &str = "BITMAP_ CUME_DIST CURRENT_WATERMARK DENSE_RANK GROUPING GROUPING_ID HOP HOP_ LAG LEAD \
-    ML_PREDICT NTILE OBJECT_ PARSE_JSON PERCENT_RANK RANK ROW_NUMBER SESSION SESSION_ SOURCE_WATERMARK TRY_PARSE_JSON \
-    TUMBLE TUMBLE_";
+const MISSING: &str = "BITMAP_ CURRENT_WATERMARK HOP HOP_ ML_PREDICT OBJECT_ PARSE_JSON SESSION SESSION_ \
+    SOURCE_WATERMARK TRY_PARSE_JSON TUMBLE TUMBLE_";
 
 /// Names that other databases have, with spaces between them, and what to write here.
 const FOREIGN: &[(&str, &str)] = &[
