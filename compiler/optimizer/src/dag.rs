@@ -65,6 +65,15 @@ impl Dag {
         self.roots.iter().map(|&root| built[root].clone()).collect()
     }
 
+    /// For each node, whether it or an operator below it passes the test.
+    pub fn holding(&self, test: impl Fn(&Relation) -> bool) -> Vec<bool> {
+        let mut holds: Vec<bool> = Vec::with_capacity(self.nodes.len());
+        for node in &self.nodes {
+            holds.push(node.inputs.iter().any(|&input| holds[input]) || test(&node.plan.relation));
+        }
+        holds
+    }
+
     pub fn relations(&self) -> impl Iterator<Item = &Relation> {
         self.nodes.iter().map(|node| &node.plan.relation)
     }

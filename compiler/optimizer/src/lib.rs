@@ -57,10 +57,10 @@ fn simplify(plans: &[Plan], settings: &Settings, cx: &Context) -> Vec<Plan> {
     let rewrite = |plans: &[Plan]| rewrite::to_fixpoint(plans, settings, cx);
     // Each gives the other more to do: a ranking that is left alone becomes a Top-N, whose number may be unused.
     let prune = |plans: &[Plan]| rewrite(&prune::columns(plans));
-    let plans = prune(&rewrite(plans));
+    let plans = rewrite(plans);
     if settings.optimizer.is_off {
-        return prune(&plans);
+        return prune(&prune(&plans));
     }
     let plans: Vec<Plan> = plans.iter().map(infer::predicates).collect();
-    prune::fields(prune(&rewrite(&plans)))
+    prune::fields(prune(&prune(&rewrite(&plans))))
 }

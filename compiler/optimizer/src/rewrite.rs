@@ -6,7 +6,7 @@ use flinkc_core::Context;
 use flinkc_plan::job::Settings;
 use flinkc_plan::{Column, Expr, Plan, Relation};
 
-use crate::dag::Dag;
+use crate::dag::{Dag, DagNode};
 use crate::properties::is_global_aggregate;
 use crate::rules::{OPTIONAL, REQUIRED, fold_constants};
 
@@ -22,22 +22,38 @@ pub struct Rewriter<'a> {
 /// Rewrites the plans of a job.
 pub fn to_fixpoint(plans: &[Plan], settings: &Settings, cx: &Context) -> Vec<Plan> {
     let (mut rewriter, dag) = (Rewriter { cx, settings, shared: Vec::new() }, Dag::new(plans));
-    let is_whole = needed_whole(&dag);
+    let stays_shared = worth_sharing(&dag);
     let plans = dag.rebuild(|id, inputs| {
-        let node = &dag.nodes[id];
-        let plan = node.plan.replace(node.plan.relation.clone(), inputs);
-        let is_costly = matches!(plan.relation, Relation::Aggregate { .. } | Relation::Join(_) | Relation::Rank(_));
-        // Two copies of a volatile operator would not even give the same rows.
-        let is_volatile = || plan.relation.expressions().iter().any(Expr::is_volatile);
-        if node.uses == 1 || !(is_costly && is_whole[id] || is_volatile()) {
+        let plan = &dag.nodes[id].plan;
+        let plan = plan.replace(plan.relation.clone(), inputs);
+        if !stays_shared[id] {
             return plan;
         }
         let plan = rewriter.rewrite(plan);
-        let projected = |plan: &Plan| matches!(plan.relation, Relation::Project(_)).then(|| plan.inputs[0].clone());
-        rewriter.shared.extend(std::iter::successors(Some(plan.clone()), projected));
+        rewriter.shared.extend(projected(&plan).cloned());
         plan
     });
     plans.into_iter().map(|plan| rewriter.rewrite(plan)).collect()
+}
+
+/// For each node, whether its uses should filter one copy of it rather than have their own.
+///
+/// That pays for a costly one that is computed whole anyway. Copies of a volatile one would not give the same rows.
+fn worth_sharing(dag: &Dag) -> Vec<bool> {
+    let is_costly = dag.holding(|it| matches!(it, Relation::Aggregate { .. } | Relation::Join(_) | Relation::Rank(_)));
+    let is_volatile = dag.holding(|relation| relation.expressions().iter().any(Expr::is_volatile));
+    let is_whole = needed_whole(dag);
+    let of_node = |(id, node): (usize, &DagNode)| {
+        // A filter on a rank must reach its window, to make a Top-N of it.
+        let is_window = projected(&node.plan).any(|plan| matches!(plan.relation, Relation::Over(_)));
+        node.uses > 1 && !is_window && (is_costly[id] && is_whole[id] || is_volatile[id])
+    };
+    dag.nodes.iter().enumerate().map(of_node).collect()
+}
+
+/// A plan, and what lies below it as far as there are only projections in between.
+fn projected(plan: &Plan) -> impl Iterator<Item = &Plan> {
+    std::iter::successors(Some(plan), |plan| matches!(plan.relation, Relation::Project(_)).then(|| &plan.inputs[0]))
 }
 
 /// For each node, whether one of its uses has nothing above it from which a filter could come.

@@ -78,6 +78,7 @@ pub fn abi(signature: &Signature) -> TokenStream {
     let result = result.map_or_else(|| quote!(None), |result| quote!(Some(#result)));
     let variadic = signature.has(|input| matches!(input, Input::Rest));
     let uses_zone = signature.has(|input| matches!(input, Input::Zone));
+    let fallible = signature.fallible;
     let (can_fail, needs_site, uses_entry) = (signature.can_fail(), signature.needs_site(), uses_entry(signature));
     quote! {
         abi::Abi {
@@ -85,6 +86,7 @@ pub fn abi(signature: &Signature) -> TokenStream {
             variadic: #variadic,
             result: #result,
             can_fail: #can_fail,
+            fallible: #fallible,
             needs_site: #needs_site,
             uses_entry: #uses_entry,
             uses_zone: #uses_zone,

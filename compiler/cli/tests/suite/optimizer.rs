@@ -63,7 +63,7 @@ fn only_a_job_that_runs_at_once_depends_on_its_data() {
         (plan(&folder, &script), folder.flinkc(&["compile", "-e", &script]).run().success())
     };
     let ((small_left, code), (small_right, same_code)) = (outputs(2, 100), outputs(100, 2));
-    assert!(small_left.contains("build left") && small_right.contains("build right"), "{small_left}{small_right}");
+    assert!(small_left.contains("building left") && small_right.contains("building right"), "{small_left}{small_right}");
     assert_eq!(code, same_code);
 }
 

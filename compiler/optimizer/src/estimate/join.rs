@@ -39,7 +39,9 @@ impl Estimate {
         let (mut rows, mut taken_back) = (if join.kind.pairs() { joined.rows * passing } else { 0.0 }, 0.0);
         for side in Side::BOTH.into_iter().filter(|&side| join.kind.tracks(side)) {
             let (own, other) = (inputs[side as usize], inputs[side.other() as usize]);
-            let offered = other.distinct(&join.key_of(side.other()));
+            let key = join.key_of(side.other());
+            let is_known = key.iter().all(|part| other.values(part).domain.is_some());
+            let offered = if is_known { other.distinct(&key) } else { other.rows.clamp(1.0, domain) };
             let matched = (offered / domain).min(1.0) * (passing * other.rows / offered).min(1.0);
             if join.kind.keeps_unmatched(side) {
                 // Whoever asks for the rows without a match expects some.

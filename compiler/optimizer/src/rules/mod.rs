@@ -7,7 +7,6 @@ mod filter_past_aggregate;
 mod filter_past_expand;
 mod filter_past_join;
 mod filter_past_project;
-mod filter_past_sort;
 mod filter_past_union;
 mod filter_past_unnest;
 mod filter_past_window;
@@ -56,7 +55,6 @@ pub const OPTIONAL: &[(&str, Rule)] = rules![
     filter_past_expand,
     filter_past_unnest,
     filter_past_window,
-    filter_past_sort,
     remove_distinct,
     remove_join,
     remove_sort,

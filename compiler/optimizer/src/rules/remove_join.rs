@@ -11,13 +11,21 @@ use crate::rewrite::Rewriter;
 pub fn apply(plan: &Plan, _: &Rewriter) -> Option<Plan> {
     match &plan.relation {
         Relation::Join(join) if join.kind == JoinKind::Inner => Side::BOTH.into_iter().find_map(|side| {
-            let Relation::Values(rows) = &plan.inputs[side.other() as usize].relation else { return None };
-            let [row] = &rows[..] else { return None };
-            row.iter().all(Expr::is_literal).then(|| one_sided(plan, side, row.clone()).filter(join.condition.clone()))
+            let row = constant_row(&plan.inputs[side.other() as usize])?;
+            Some(one_sided(plan, side, row.to_vec()).filter(join.condition.clone()))
         }),
         Relation::Project(_) | Relation::Aggregate { .. } => without_unused_input(plan, &plan.inputs[0]),
         _ => None,
     }
+}
+
+fn constant_row(plan: &Plan) -> Option<&[Expr]> {
+    let row = match &plan.relation {
+        Relation::Values(rows) if let [row] = &rows[..] => row,
+        Relation::Project(exprs) if constant_row(&plan.inputs[0]).is_some() => exprs,
+        _ => return None,
+    };
+    row.iter().all(Expr::is_literal).then_some(row)
 }
 
 fn without_unused_input(user: &Plan, joined: &Plan) -> Option<Plan> {

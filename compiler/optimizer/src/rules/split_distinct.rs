@@ -69,10 +69,10 @@ fn repeat(input: &Plan, sets: &[Vec<Expr>]) -> (Plan, Vec<Expr>, Expr) {
         });
         identity(&input.columns).into_iter().chain([Expr::boolean(filled == 0)]).chain(values).collect()
     };
-    let value = |value: &Expr| Column::new(format!("DISTINCT {}", value.display(&input.columns)), value.ty.clone());
+    let value = |(index, value): (usize, &Expr)| Column::new(format!("$value{index}"), value.ty.with_nullable(true));
     let mut columns = input.columns.clone();
-    columns.push(Column::new("first copy", Expr::boolean(true).ty));
-    columns.extend(sets.iter().flatten().map(|it| value(it).padded()));
+    columns.push(Column::new("$first", Expr::boolean(true).ty));
+    columns.extend(sets.iter().flatten().enumerate().map(value));
     let mut added = identity(&columns).split_off(input.columns.len());
     let is_first_copy = added.remove(0);
     let copies = Relation::Expand((0..sets.len()).map(copy).collect());

@@ -103,9 +103,10 @@ impl Model {
         changes * (50.0 + cache_misses(state)) + state * 2.0 + (pairs * 5.0 + self.emit(output)) * output.churn
     }
 
-    pub fn hash_aggregate(self, input: &Estimate, groups: &Estimate) -> f64 {
+    /// A `run` of rows has the same key, and only its first misses the cache.
+    pub fn hash_aggregate(self, input: &Estimate, run: f64, groups: &Estimate) -> f64 {
         let table = table_bytes(groups);
-        input.rows * (20.0 + cache_misses(table)) + groups.rows * 30.0 + self.spill(table, input.bytes())
+        input.rows * (20.0 + cache_misses(table) / run) + groups.rows * 30.0 + self.spill(table, input.bytes())
     }
 
     /// An aggregation that holds one group at a time, or no more than fit in the cache.

@@ -90,7 +90,7 @@ impl<'a> Implementer<'a> {
 
     fn aggregate(&mut self, keys: &[Expr], calls: &[AggregateCall]) {
         let (input, keys, calls) = (self.input(0), keys.to_vec(), calls.to_vec());
-        let hashing = Cost::of(self.model.hash_aggregate(input, self.output));
+        let hashing = Cost::of(self.model.hash_aggregate(input, input.run_length(&keys), self.output));
         if !self.settings.batch {
             return self.offer_unordered(|| Operator::GroupAggregate { keys, calls }, hashing);
         }
@@ -121,16 +121,20 @@ impl<'a> Implementer<'a> {
         let price = |work: f64, is_hinted: JoinHint, algorithm: Algorithm| {
             Cost::of(work + emitting).breaching(hint.map_or(disabled.contains(&algorithm), |hint| hint != is_hinted))
         };
+        // A scan that feeds both inputs has delivered all probe rows by the time that the build side is complete.
+        let shares_scan = self.memo[self.inputs[0]].sources & self.memo[self.inputs[1]].sources != 0;
         for build in [Side::Right, Side::Left] {
             let (table, probe) = (inputs[build as usize], inputs[build.other() as usize]);
+            let waiting = if shares_scan { model.buffer(probe.size()) } else { 0.0 };
             if join.keys.is_empty() {
                 let as_hinted =
                     if hint == Some(JoinHint::Broadcast(build)) { JoinHint::Broadcast } else { JoinHint::NestLoop };
-                let cost = price(model.nested_loop_join(table, probe), as_hinted(build), Algorithm::NestedLoopJoin);
+                let cost =
+                    price(model.nested_loop_join(table, probe) + waiting, as_hinted(build), Algorithm::NestedLoopJoin);
                 self.offer_unordered(|| Operator::NestedLoopJoin { join: join.clone(), build }, cost);
                 continue;
             }
-            let (work, hashed) = (model.hash_join(table, probe, pairs), |broadcast| Operator::HashJoin {
+            let (work, hashed) = (model.hash_join(table, probe, pairs) + waiting, |broadcast| Operator::HashJoin {
                 join: join.clone(),
                 build,
                 broadcast,

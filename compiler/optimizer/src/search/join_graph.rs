@@ -14,7 +14,7 @@ use crate::condition::as_equality;
 use crate::dag::Dag;
 
 /// A set of tables, a bit for each.
-pub type Tables = u64;
+pub type Tables = u128;
 
 pub struct JoinGraph {
     pub tables: Vec<Table>,

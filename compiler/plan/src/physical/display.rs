@@ -72,10 +72,10 @@ impl PhysicalPlan {
             }
             Operator::SortAggregate { keys, calls } => clauses.aggregate("SortAggregate", keys, calls),
             Operator::HashJoin { join, build, broadcast } => {
-                format!("{}HashJoin build {build} {}", if *broadcast { "Broadcast" } else { "" }, joined(join))
+                format!("{}HashJoin {} building {build}", if *broadcast { "Broadcast" } else { "" }, joined(join))
             }
             Operator::MergeJoin(join) => format!("MergeJoin {}", joined(join)),
-            Operator::NestedLoopJoin { join, build } => format!("NestedLoopJoin build {build} {}", joined(join)),
+            Operator::NestedLoopJoin { join, build } => format!("NestedLoopJoin {} building {build}", joined(join)),
             Operator::Over(over) => clauses.over(&over.window),
         }
     }

@@ -79,6 +79,8 @@ pub struct Abi {
     pub result: Option<Operand>,
     /// Whether `call` returns a `Result`.
     pub can_fail: bool,
+    /// Whether it can fail even once its prepared parameters have been accepted.
+    pub fallible: bool,
     /// Whether `call` takes a [`Site`].
     pub needs_site: bool,
     /// Whether `call` takes a key's state.
@@ -99,6 +101,12 @@ pub struct Operand {
 }
 
 impl Abi {
+    /// Whether a call can fail, given which of its arguments are constants that have been checked.
+    pub fn can_fail_with(&self, is_constant: impl Fn(usize) -> bool) -> bool {
+        let prepares_later = |(index, parameter): (usize, &Operand)| parameter.check.is_some() && !is_constant(index);
+        self.fallible || self.parameters.iter().enumerate().any(prepares_later)
+    }
+
     /// The parameter that takes the argument at `index`.
     pub fn parameter(&self, index: usize) -> Operand {
         self.parameters.get(index).copied().unwrap_or(Operand { repr: Repr::Bytes, nullable: true, check: None })
