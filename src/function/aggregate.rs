@@ -127,3 +127,53 @@ impl<A: Aggregate> Object for Kept<A> {
 fn accumulator<'e, A: Aggregate>(entry: &'e mut Entry<'_>, at: i32) -> &'e mut A {
     &mut entry.object::<Kept<A>>(at as usize).0
 }
+
+#[cfg(test)]
+mod tests {
+    use flinkc_core::state::{Collection, KeyedState, StateLayout};
+    use flinkc_core::{Environment, Kind};
+
+    use super::*;
+
+    #[derive(Default)]
+    struct Joined(String);
+
+    impl Aggregate for Joined {
+        type Input<'a> = &'a str;
+        type Output = String;
+
+        fn accumulate(&mut self, text: &str) {
+            self.0 += text;
+        }
+
+        fn merge(&mut self, other: Self) {
+            self.0 += &other.0;
+        }
+
+        fn result(&self) -> String {
+            self.0.clone()
+        }
+
+        fn save(&self) -> Vec<u8> {
+            self.0.clone().into()
+        }
+
+        fn load(bytes: &[u8]) -> Option<Self> {
+            String::from_utf8(bytes.into()).ok().map(Self)
+        }
+    }
+
+    #[test]
+    fn a_saved_accumulator_merges_into_another() {
+        let (function, cx) = (Aggregating::<Joined>::inserting(), Context::new(Environment::new(Some("UTC")).unwrap()));
+        let site = Site::new(vec![Kind::Int.not_null(), Kind::STRING.nullable()], Kind::STRING.nullable());
+        let mut state = KeyedState::new(StateLayout::of(&[Collection::Object]));
+        for key in [b"a", b"b"] {
+            function.accumulate(&cx, &site, &mut state.entry(key), 0, &[Some(key)]).unwrap();
+        }
+        let saved = state.entry(b"b").object::<Kept<Joined>>(0).save().unwrap();
+        function.merge(&cx, &site, &mut state.entry(b"a"), 0, &saved).unwrap();
+        assert_eq!(function.result(&cx, &site, &mut state.entry(b"a"), 0), Ok(Some(&b"ab"[..])));
+        assert!(function.merge(&cx, &site, &mut state.entry(b"a"), 0, b"\xff").is_err());
+    }
+}

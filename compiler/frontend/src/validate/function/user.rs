@@ -22,7 +22,6 @@ impl Binder<'_, '_> {
     }
 
     /// The call in `TABLE(call)`, as an array of rows. NULL stands for no rows.
-    #[expect(dead_code)]
     pub fn table_function(&mut self, call: &Call, span: Span) -> Result<Expr> {
         let (catalog, name) = (self.validator.catalog, &call.name);
         let is_table =
