@@ -188,7 +188,7 @@ impl Expr {
             }
             Op::Cast => !self.ty.kind.is_text() && arguments[0].ty.kind.contains(&flinkc_core::Kind::is_text),
             Op::RequireNotNull(_) | Op::User(_) => true,
-            Op::Builtin(function) => function.abi.can_fail,
+            Op::Builtin(function) => function.abi.can_fail_with(|at| arguments.get(at).is_none_or(Self::is_literal)),
             _ => false,
         };
         fails_itself || arguments.iter().any(Self::can_fail)
