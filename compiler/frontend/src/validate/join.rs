@@ -9,6 +9,7 @@ use super::expr::{Allowed, Binder, Operand, compare};
 use super::hint::join_hint;
 use super::pending::has_pending;
 use super::scope::Scope;
+use super::subquery::Access;
 use super::{Validator, check_distinct, check_size};
 use crate::ast::{Join, JoinCondition, JoinHint, Name, TableKind};
 
@@ -18,17 +19,13 @@ impl Validator<'_> {
         if let Some(spread) = self.spread_each_row(&left, &left_scope, join, span)? {
             return Ok(spread);
         }
-        let mut right_scope = Scope::default();
-        let mut plan_right = |validator: &mut Self| {
-            validator.table_ref(&join.right, hints).map(|(plan, scope)| {
-                right_scope = scope;
-                plan
-            })
-        };
-        let (right, id) = match join.right.kind {
-            TableKind::Lateral(_) | TableKind::Spread(..) => self.lateral(&left_scope, plan_right)?,
-            _ => (plan_right(self)?, self.new_correlation()),
-        };
+        let is_lateral = matches!(join.right.kind, TableKind::Lateral(_) | TableKind::Spread(..));
+        let (access, mut right_scope) = (if is_lateral { Access::Columns } else { Access::Nothing }, Scope::default());
+        let (right, id) = self.beside(&left_scope, access, |validator| {
+            let (plan, scope) = validator.table_ref(&join.right, hints)?;
+            right_scope = scope;
+            Ok(plan)
+        })?;
         if join.kind.keeps_unmatched(Side::Right) && right.reads_outer(id) {
             return Err(Diagnostic::new(span, "a RIGHT or FULL join cannot have a right side that reads the left")
                 .label(join.right.span, "this has no rows of its own to keep")

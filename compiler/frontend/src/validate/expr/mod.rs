@@ -107,19 +107,19 @@ impl<'b, 'a> Binder<'b, 'a> {
         {
             return block.items.resolve(path);
         }
-        if !self.scope.knows(path) {
-            if let Some(column) = self.validator.outer_column(path) {
-                return column;
-            }
-            // Calcite takes PI without parentheses.
-            if path.0.len() == 1 && first.text.eq_ignore_ascii_case("PI") {
-                return self.apply("PI", &[], first.span);
-            }
-        }
-        if self.block.is_some() {
+        let is_local = self.scope.knows(path);
+        if self.block.is_some() || !is_local {
             self.validator.mentions.push(ast::Name { span: path.span(), ..path.last().clone() });
         }
-        self.scope.resolve(path)
+        if is_local {
+            return self.scope.resolve(path);
+        }
+        match self.validator.outer_column(path) {
+            Some(column) => column,
+            // Calcite takes PI without parentheses.
+            None if path.0.len() == 1 && first.text.eq_ignore_ascii_case("PI") => self.apply("PI", &[], first.span),
+            None => self.scope.resolve(path),
+        }
     }
 
     fn call(&mut self, call: &Call, span: Span) -> Result<Expr> {

@@ -7,6 +7,7 @@ use flinkc_plan::{Diagnostic, Expr, Op, Result, Span};
 use crate::ast::Call;
 use crate::validate::expr::{Allowed, Binder};
 use crate::validate::pending::{Pending, has_pending};
+use crate::validate::subquery::Access;
 
 /// The functions that tell a group's set.
 pub const NAMES: [&str; 3] = ["GROUPING", "GROUPING_ID", "GROUP_ID"];
@@ -32,7 +33,7 @@ impl Binder<'_, '_> {
         let bound = if may_be_empty { bound } else { inner.aggregate_call(function, call, true, span)? };
         let depth = self.validator.enclosing.partition_point(|enclosing| enclosing.id < id);
         let owner = &mut self.validator.enclosing[depth];
-        if !owner.allows_aggregates {
+        if owner.access != Access::Aggregates {
             return Err(Diagnostic::new(
                 span,
                 "this aggregate belongs to an enclosing query, which cannot have one here",

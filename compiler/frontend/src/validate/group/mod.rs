@@ -80,6 +80,9 @@ impl Validator<'_> {
                 grouping.sets.push(set);
             }
         }
+        // Flink updates the sets in this order.
+        let width = grouping.keys.len();
+        grouping.sets.sort_by_cached_key(|set| (0..width).map(|key| !set.contains(&key)).collect::<Vec<_>>());
         Ok(grouping)
     }
 

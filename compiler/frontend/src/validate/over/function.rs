@@ -8,7 +8,7 @@ use flinkc_plan::{Diagnostic, Expr, Op, Result, Span};
 
 use crate::ast::Call;
 use crate::validate::expr::{Binder, Operand};
-use crate::validate::no_common_type;
+use crate::validate::{aggregate_call, built_in_functions, no_common_type};
 
 pub const NAMES: [&str; 8] = ["CUME_DIST", "DENSE_RANK", "LAG", "LEAD", "NTILE", "PERCENT_RANK", "RANK", "ROW_NUMBER"];
 
@@ -19,10 +19,11 @@ impl Binder<'_, '_> {
             return Err(Diagnostic::unsupported(call.name.span, name));
         }
         if !NAMES.contains(&name) {
-            let others = NAMES.into_iter().chain(crate::validate::aggregate_call::names());
-            return Err(Diagnostic::new(call.name.span, format!("there is no aggregate or window function {name}"))
-                .help("put OVER right after the call of an aggregate")
-                .suggest(name, others));
+            let error = Diagnostic::new(call.name.span, format!("there is no aggregate or window function {name}"));
+            return Err(match built_in_functions().any(|known| known == name) {
+                true => error.help("put OVER right after the call of an aggregate, as in ROUND(SUM(x) OVER (...))"),
+                false => error.suggest(name, NAMES.into_iter().chain(aggregate_call::names())),
+            });
         }
         let skips_nulls = call.ignore_nulls == Some(true) && matches!(name, "LAG" | "LEAD");
         if let Some(part) = call.aggregate_part().filter(|_| !skips_nulls) {

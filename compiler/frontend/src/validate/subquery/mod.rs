@@ -15,12 +15,21 @@ use crate::ast::{Path, Query, Question};
 
 /// A query around the one that is being validated.
 pub struct Enclosing {
-    /// The number of its correlation with the inner query.
+    /// The number of its correlation with the inner query. One that is further in has a higher number.
     pub id: usize,
     scope: Scope,
     /// What the inner query reads of its row. An `Op::Outer` gives a position in this list until the join is made.
     pub arguments: Vec<Expr>,
-    pub allows_aggregates: bool,
+    pub access: Access,
+}
+
+/// What an inner query may use of the query around it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    /// It is in `FROM` without `LATERAL`.
+    Nothing,
+    Columns,
+    Aggregates,
 }
 
 impl Enclosing {
@@ -41,40 +50,45 @@ pub struct Subquery {
 }
 
 impl Validator<'_> {
-    /// A number for a correlation. An inner one has a higher number than those around it.
-    pub(super) fn new_correlation(&mut self) -> usize {
-        self.correlations += 1;
-        self.correlations
-    }
-
     /// Makes a plan that may use the names of `scope`, and gives the values that it reads through them.
     fn enclosed(
         &mut self,
         scope: Scope,
-        allows_aggregates: bool,
+        access: Access,
         plan: impl FnOnce(&mut Self) -> Result<Plan>,
     ) -> Result<(Plan, Enclosing)> {
-        let id = self.new_correlation();
-        self.enclosing.push(Enclosing { id, scope, arguments: Vec::new(), allows_aggregates });
+        self.correlations += 1;
+        let id = self.correlations;
+        self.enclosing.push(Enclosing { id, scope, arguments: Vec::new(), access });
         let plan = plan(self);
         let enclosing = self.enclosing.pop().expect("it was pushed above");
         Ok((plan?, enclosing))
     }
 
-    /// Makes a plan that may read the row of `scope`, for the right side of [`Plan::correlate`], and gives its `id`.
-    pub(super) fn lateral(
+    /// Makes the right side of a join whose left side has this `scope`, and gives its `id` for [`Plan::correlate`].
+    pub(super) fn beside(
         &mut self,
         scope: &Scope,
+        access: Access,
         plan: impl FnOnce(&mut Self) -> Result<Plan>,
     ) -> Result<(Plan, usize)> {
-        let (plan, Enclosing { id, arguments, .. }) = self.enclosed(scope.clone(), false, plan)?;
-        Ok((applied(&plan, id, &arguments), id))
+        let (plan, Enclosing { id, arguments, .. }) = self.enclosed(scope.clone(), access, plan)?;
+        Ok((if arguments.is_empty() { plan } else { applied(&plan, id, &arguments) }, id))
     }
 
     /// The column of the nearest enclosing query that knows the name.
     pub(super) fn outer_column(&mut self, path: &Path) -> Option<Result<Expr>> {
-        let owner = self.enclosing.iter_mut().rfind(|enclosing| enclosing.scope.knows(path))?;
-        Some(owner.scope.resolve(path).map(|value| owner.pass(value)))
+        let knowing = self.enclosing.iter_mut().filter(|enclosing| enclosing.scope.knows(path));
+        let owner = knowing.max_by_key(|enclosing| enclosing.access != Access::Nothing)?;
+        Some(owner.scope.resolve(path).and_then(|value| {
+            match owner.access {
+                Access::Nothing => {
+                    Err(Diagnostic::new(path.span(), format!("`{path}` is not visible in this part of FROM"))
+                        .help("to read the tables before it, a subquery must be joined as LATERAL (...)"))
+                }
+                _ => Ok(owner.pass(value)),
+            }
+        }))
     }
 
     fn ask(&mut self, subquery: Subquery, arguments: &[Expr]) -> Expr {
@@ -91,12 +105,12 @@ impl Binder<'_, '_> {
                 .help("use it in a query or a view"));
         }
         let scope = self.scope.map(|value| self.as_grouped(value.clone()));
-        let allows_aggregates = self.allowed >= Allowed::Aggregates;
+        let access = if self.allowed >= Allowed::Aggregates { Access::Aggregates } else { Access::Columns };
         let (plan, Enclosing { id, arguments, .. }) =
-            self.validator.enclosed(scope, allows_aggregates, |inner| inner.relation(query))?;
+            self.validator.enclosed(scope, access, |inner| inner.relation(query))?;
         let subquery = Subquery { plan, id, is_exists: matches!(question, Question::Exists), span };
         match (question, subquery.plan.columns.len()) {
-            (Question::Any(value, comparison), _) => self.any(value, *comparison, subquery, arguments),
+            (Question::Any(value, comparison), _) => self.any(value, *comparison, subquery, arguments, query.span),
             (Question::Exists, _) | (Question::Value, 1) => Ok(self.validator.ask(subquery, &arguments)),
             (Question::Value, width) => {
                 Err(Diagnostic::new(span, format!("this subquery stands for one value, and has {width} columns"))

@@ -7,7 +7,7 @@ use flinkc_core::Kind;
 use flinkc_plan::aggregate::{AggregateCall, AggregateFunction};
 use flinkc_plan::expr::Comparison;
 use flinkc_plan::logical::identity;
-use flinkc_plan::{Diagnostic, Expr, Op, Plan, Result};
+use flinkc_plan::{Diagnostic, Expr, Op, Plan, Result, Span};
 
 use super::Subquery;
 use crate::ast;
@@ -21,6 +21,7 @@ impl Binder<'_, '_> {
         comparison: Comparison,
         subquery: Subquery,
         mut arguments: Vec<Expr>,
+        select: Span,
     ) -> Result<Expr> {
         let (width, span) = (subquery.plan.columns.len(), subquery.span);
         let fields = value.clone().into_fields();
@@ -29,7 +30,7 @@ impl Binder<'_, '_> {
         if fields.len() != width {
             return Err(Diagnostic::new(span, "the two sides of this comparison have different numbers of columns")
                 .label(value.span, format!("this has {}", fields.len()))
-                .label(subquery.plan.span, format!("this has {width}")));
+                .label(select, format!("this has {width}")));
         }
         let mut values = Vec::new();
         for field in &fields {
@@ -58,40 +59,30 @@ struct Any<'v, 'a> {
 impl Any<'_, '_> {
     /// Whether `test` holds for any row. `has_null` tells whether a field of the value, and of the row, is NULL.
     fn of(&mut self, test: &Expr, has_null: [Expr; 2]) -> Expr {
-        let (matches, may_match) = match test.as_call() {
-            Some((Op::Compare(comparison), [value, column])) => (
-                match comparison {
-                    Comparison::Eq => self.exists(test.clone()),
-                    _ => self.passes_an_extreme(*comparison, value, column),
-                },
-                test.ty.nullable.then(|| self.meets_null(value, column)),
-            ),
-            _ => (self.exists(test.clone()), test.ty.nullable.then(|| self.may_match_row(test, has_null))),
+        let Some((Op::Compare(comparison), [value, column])) = test.as_call() else {
+            let matches = self.exists(test.clone());
+            return three_valued(matches, test.ty.nullable.then(|| self.may_match_row(test, has_null)));
         };
-        let unknown = may_match.map(|may_match| Expr::and([may_match, Expr::null(Kind::Boolean)]));
-        Expr::or([matches].into_iter().chain(unknown))
-    }
-
-    /// If any value of a column satisfies an inequality, its least or its greatest does.
-    fn passes_an_extreme(&mut self, comparison: Comparison, value: &Expr, column: &Expr) -> Expr {
-        let extremes: &[_] = match comparison {
-            Comparison::Gt | Comparison::Ge => &[AggregateFunction::Min],
-            Comparison::Lt | Comparison::Le => &[AggregateFunction::Max],
-            Comparison::Eq | Comparison::Ne => &[AggregateFunction::Min, AggregateFunction::Max],
-        };
-        let calls = extremes.iter().map(|extreme| AggregateCall::new(extreme.clone(), vec![column.clone()]));
-        self.summary(calls.collect(), |extremes| {
-            Expr::or(extremes.iter().map(|extreme| value.clone().compare(comparison, extreme.clone())))
-        })
-    }
-
-    /// Whether there is a row, and `value` or some value of `column` is NULL.
-    fn meets_null(&mut self, value: &Expr, column: &Expr) -> Expr {
         // Unlike two counts, this changes at most twice while rows are added.
         let has_null = AggregateCall::new(AggregateFunction::Max, vec![column.clone().is_null()]);
-        self.summary(vec![has_null], |results| {
-            let has_row = results[0].clone().is_null().negated();
-            Expr::or([results[0].clone(), Expr::and([has_row, value.clone().is_null()])])
+        let meets_null = |has_null: &Expr| {
+            let has_row = has_null.clone().is_null().negated();
+            Expr::or([has_null.clone().is_true(), Expr::and([has_row, value.clone().is_null()])])
+        };
+        // If any value of a column satisfies an inequality, its least or its greatest does.
+        let extremes: &[_] = match comparison {
+            Comparison::Eq => {
+                let may_match = test.ty.nullable.then(|| self.summary(vec![has_null], |found| meets_null(&found[0])));
+                return three_valued(self.exists(test.clone()), may_match);
+            }
+            Comparison::Gt | Comparison::Ge => &[AggregateFunction::Min],
+            Comparison::Lt | Comparison::Le => &[AggregateFunction::Max],
+            Comparison::Ne => &[AggregateFunction::Min, AggregateFunction::Max],
+        };
+        let extremes = extremes.iter().map(|extreme| AggregateCall::new(extreme.clone(), vec![column.clone()]));
+        self.summary([has_null].into_iter().chain(extremes).collect(), |found| {
+            let passes = found[1..].iter().map(|extreme| value.clone().compare(*comparison, extreme.clone()));
+            three_valued(Expr::or(passes).is_true(), test.ty.nullable.then(|| meets_null(&found[0])))
         })
     }
 
@@ -109,16 +100,22 @@ impl Any<'_, '_> {
         self.ask(self.subquery.plan.filter(condition), true)
     }
 
-    /// Whether a condition on some aggregates of all rows is true.
+    /// A condition on some aggregates of all rows.
     fn summary(&mut self, calls: Vec<AggregateCall>, condition: impl FnOnce(&[Expr]) -> Expr) -> Expr {
         let results = self.subquery.plan.aggregate(Vec::new(), calls, self.subquery.span);
-        let answer = results.project([("$any".into(), condition(&identity(&results.columns)).is_true())]);
-        Expr { ty: Kind::Boolean.not_null(), ..self.ask(answer, false) }
+        let answer = results.project([("$any".into(), condition(&identity(&results.columns)))]);
+        Expr { ty: answer.columns[0].ty.clone(), ..self.ask(answer, false) }
     }
 
     fn ask(&mut self, plan: Plan, is_exists: bool) -> Expr {
         self.validator.ask(Subquery { plan, is_exists, ..self.subquery }, &self.arguments)
     }
+}
+
+/// TRUE if `matches` is, and otherwise NULL if `may_match` is.
+fn three_valued(matches: Expr, may_match: Option<Expr>) -> Expr {
+    let unknown = may_match.map(|may_match| Expr::and([may_match, Expr::null(Kind::Boolean)]));
+    Expr::or([matches].into_iter().chain(unknown))
 }
 
 fn any_null(fields: impl Iterator<Item = Expr>) -> Expr {
