@@ -7,6 +7,7 @@
 //! | `FLINKC_SEED=NUMBER` | draws other random expressions and damaged scripts |
 //! | `UPDATE_EXPECT=1` | rewrites the snapshots, and the generated part of `docs/functions.md` |
 
+mod aggregates;
 mod build;
 mod command;
 mod conformance;

@@ -4,12 +4,15 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use flinkc_functions::GROUPS;
-use flinkc_functions::declaration::{Function, name_of};
+use flinkc_functions::declaration::name_of;
+use flinkc_plan::aggregate::{AggregateFunction, SAMPLE_ROWS};
 
 use crate::support::{Run, assert_all_pass, data_files, flinkc, is_on, repository};
 
 const REFERENCE: &str = "docs/functions.md";
-const MARKER: &str = "<!-- The rest is generated from the declarations in runtime/functions, by UPDATE_EXPECT=1. -->\n";
+const MARKER: &str = "<!-- The rest is generated from the declarations of the functions, by UPDATE_EXPECT=1. -->\n";
+const HEADER: &str = "| call | result | example |\n| --- | --- | --- |\n";
+const AGGREGATES: &str = "\n## Aggregate functions\n";
 const EMPTY_TEXT: &str = "the empty string";
 
 fn read(path: &str) -> String {
@@ -20,22 +23,30 @@ fn read(path: &str) -> String {
 fn reference() -> String {
     let written = read(REFERENCE);
     let sections = GROUPS.iter().map(|group| {
-        let rows: String = group.functions.iter().map(|function| row(function)).collect();
-        format!("\n## {}\n\n| call | result | example |\n| --- | --- | --- |\n{rows}", group.title)
+        let rows: String =
+            group.functions.iter().map(|it| row(it.signatures, it.syntax, it.doc, it.examples)).collect();
+        format!("\n## {}\n\n{HEADER}{rows}", group.title)
     });
-    format!("{}{MARKER}{}", written.split_once(MARKER).unwrap().0, sections.collect::<String>())
+    let aggregates = AggregateFunction::BUILT_IN.iter().map(AggregateFunction::declaration);
+    let aggregates: String = aggregates.map(|it| row(it.signatures, it.syntax, it.doc, it.examples)).collect();
+    format!(
+        "{}{MARKER}{}{AGGREGATES}\n[Aggregates](aggregates.md) covers their clauses. Each example is over these rows:\n\n\
+         ```sql\n{SAMPLE_ROWS}\n```\n\n{HEADER}{aggregates}",
+        written.split_once(MARKER).unwrap().0,
+        sections.collect::<String>(),
+    )
 }
 
-fn row(function: &Function) -> String {
-    assert!(!function.doc.is_empty() && !function.examples.is_empty(), "{function:?} needs a comment and an example");
-    let calls = function.syntax.as_ref().map_or(function.signatures, std::slice::from_ref);
+fn row(signatures: &[&str], syntax: Option<&str>, doc: &str, examples: &[(&str, &str)]) -> String {
+    assert!(!doc.is_empty() && !examples.is_empty(), "{signatures:?} needs a comment and an example");
+    let calls = syntax.as_ref().map_or(signatures, std::slice::from_ref);
     let calls: Vec<_> = calls.iter().map(|call| format!("`{call}`")).collect();
     let example = |(sql, printed): &(&str, &str)| match *printed {
         "" => format!("`{sql}` → {EMPTY_TEXT}"),
         _ => format!("`{sql}` → `{printed}`"),
     };
-    let examples: Vec<_> = function.examples.iter().map(example).collect();
-    let cells = [calls.join("<br>"), function.doc.into(), examples.join("<br>")];
+    let examples: Vec<_> = examples.iter().map(example).collect();
+    let cells = [calls.join("<br>"), doc.into(), examples.join("<br>")];
     format!("| {} |\n", cells.map(|cell| cell.replace('|', r"\|")).join(" | "))
 }
 
@@ -73,13 +84,25 @@ fn every_function_is_in_the_manual() {
 #[test]
 fn every_example_gives_its_result() {
     let reference = reference();
+    let (scalars, aggregates) = reference.split_once(AGGREGATES).unwrap();
+    check_examples(scalars, "");
+    check_examples(aggregates, &format!("FROM {SAMPLE_ROWS}"));
+}
+
+/// An aggregate's result is its last change.
+fn check_examples(reference: &str, from: &str) {
     let last_cells = reference.lines().filter_map(|line| Some(line.strip_suffix(" |")?.rsplit_once(" | ")?.1));
     let examples = last_cells.flat_map(|cell| cell.split("<br>")).filter_map(|example| example.split_once(" → "));
     let code =
         |span: &str| if span == EMPTY_TEXT { String::new() } else { span[1..span.len() - 1].replace(r"\|", "|") };
     assert_all_pass(examples.map(|(sql, printed)| {
-        let verdict = values_of(&format!("SELECT {}", code(sql)))
-            .and_then(|values| if values == [code(printed)] { Ok(()) } else { Err(format!("gives {values:?}")) });
+        let verdict = values_of(&format!("SELECT {} {from}", code(sql))).and_then(|values| {
+            if values.last() == Some(&code(printed)) && (values.len() == 1 || !from.is_empty()) {
+                Ok(())
+            } else {
+                Err(format!("gives {values:?}"))
+            }
+        });
         (sql, verdict)
     }));
 }
