@@ -18,4 +18,6 @@ mod limits;
 mod mutations;
 mod reference;
 mod snapshots;
+mod spilling;
 mod support;
+mod tpch;

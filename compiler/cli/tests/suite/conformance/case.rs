@@ -37,6 +37,13 @@ pub enum Expect {
 }
 
 impl Case {
+    /// The same script in batch mode, where it must give the same final rows, unless it sets a mode or must fail.
+    pub fn in_batch_mode(self) -> Option<Self> {
+        let applies = self.expect != Expect::Error && !self.sql.contains("execution.runtime-mode");
+        let sql = format!("SET 'execution.runtime-mode' = 'batch';\n{}", self.sql);
+        applies.then_some(Self { expect: Expect::Final, sql, ..self })
+    }
+
     /// Writes the input files into `folder`, and returns the whole script.
     pub fn lay_out(&self, folder: &Scratch) -> String {
         for (name, text) in &self.files {

@@ -18,7 +18,22 @@ pub fn cases() -> impl Iterator<Item = Case> {
 
 #[test]
 fn jit() {
-    let cases: Vec<Case> = cases().collect();
+    check_with_jit(cases().collect());
+}
+
+#[test]
+fn batch_mode() {
+    /// An aggregate without `GROUP BY` over no rows has a row only in batch mode.
+    const DIFFERENT: &[&str] = &[];
+    let cases = cases().filter(|case| is_full() || is_filtered() || is_in_quick_slice(case));
+    let cases: Vec<Case> =
+        cases.filter(|case| !DIFFERENT.contains(&&*case.id)).filter_map(Case::in_batch_mode).collect();
+    if !(is_filtered() && cases.is_empty()) {
+        check_with_jit(cases);
+    }
+}
+
+fn check_with_jit(cases: Vec<Case>) {
     assert_all_pass(cases.iter().map(|case| {
         let folder = Scratch::new();
         folder.write("case.sql", case.lay_out(&folder));
