@@ -8,7 +8,7 @@ use flinkc_core::types::quote_identifier;
 use flinkc_core::{Batch, Field, RowType};
 
 use crate::convert::{RowBuilder, located};
-use crate::{Changes, Error, Record, Result, RowKind};
+use crate::{Changes, Error, Record, Result, RowKind, Timestamp, TimestampLtz};
 
 /// How many staged batches are kept for the next call, so that one huge call does not hold on to its memory.
 const KEPT_BATCHES: usize = 64;
@@ -106,6 +106,19 @@ impl Engine {
         }
         self.staged.truncate(KEPT_BATCHES);
         Ok(())
+    }
+
+    /// Raises the watermark of the table at position `table`.
+    pub(crate) fn advance_watermark<R: Record>(&mut self, table: usize, time: Timestamp) -> Result<Changes<'_, R>> {
+        self.forget_delivered();
+        self.inputs[table].scans.iter().try_for_each(|(node, _)| self.job.advance(*node, time.millis()))?;
+        Ok(self.changes())
+    }
+
+    pub(crate) fn set_clock<R: Record>(&mut self, now: TimestampLtz) -> Result<Changes<'_, R>> {
+        self.forget_delivered();
+        self.job.set_clock(Timestamp::from_millis(now.millis()))?;
+        Ok(self.changes())
     }
 
     /// Reads what one connector has ready. Gives `None` once all have ended, and nothing is left to deliver.

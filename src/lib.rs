@@ -33,6 +33,7 @@ mod function;
 #[cfg(feature = "jit")]
 pub mod jit;
 mod materialized;
+pub mod pattern;
 mod query;
 mod types;
 

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use crate::convert::RowBuilder;
 use crate::engine::Engine;
-use crate::{Change, Changes, Record, Result, RowKind};
+use crate::{Change, Changes, Record, Result, RowKind, Timestamp, TimestampLtz};
 
 /// A compiled query or `INSERT`. Only generated code implements this.
 pub trait Job {
@@ -97,6 +97,17 @@ impl<J: Job> Query<J> {
         changes: impl IntoIterator<Item = Change<T>>,
     ) -> Result<Changes<'_, J::Row>> {
         self.push(changes.into_iter().map(|change| (change.kind, change.row)))
+    }
+
+    /// Promises that the table of `T` gets no more rows of this event time or earlier, which closes windows.
+    /// For a `TIMESTAMP_LTZ` column the time is in UTC.
+    pub fn advance_watermark<T: Table<J>>(&mut self, time: Timestamp) -> Result<Changes<'_, J::Row>> {
+        self.engine.advance_watermark(T::POSITION, time)
+    }
+
+    /// Sets processing time, which from then on moves only by this call.
+    pub fn set_clock(&mut self, now: TimestampLtz) -> Result<Changes<'_, J::Row>> {
+        self.engine.set_clock(now)
     }
 
     /// Reads one batch from the tables that have connectors, without waiting, or else flushes what is buffered.

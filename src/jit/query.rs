@@ -9,7 +9,7 @@ use flinkc_driver::HostTable;
 use super::value::check_width;
 use super::{Row, Value};
 use crate::engine::Engine;
-use crate::{Change, Changes, Error, Result, RowKind};
+use crate::{Change, Changes, Error, Result, RowKind, Timestamp, TimestampLtz};
 
 /// A running query. It works as [`crate::Query`] does, but a call names its table and a row is a list of values:
 /// one for each column that is not computed.
@@ -61,6 +61,16 @@ impl Query {
             check_width(row.as_ref(), source.table.columns.len())?;
             used.iter().try_for_each(|&column| fields.push(&row.as_ref()[column]))
         })
+    }
+
+    /// See [`crate::Query::advance_watermark`].
+    pub fn advance_watermark(&mut self, table: &str, time: Timestamp) -> Result<Changes<'_, Row>> {
+        self.engine.advance_watermark(self.position(table)?, time)
+    }
+
+    /// See [`crate::Query::set_clock`].
+    pub fn set_clock(&mut self, now: TimestampLtz) -> Result<Changes<'_, Row>> {
+        self.engine.set_clock(now)
     }
 
     /// See [`crate::Query::poll`].

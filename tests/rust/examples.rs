@@ -19,6 +19,11 @@ fn embedded() {
 }
 
 #[test]
+fn fraud() {
+    assert_eq!(run("fraud.rs", &[]), "SQL suspects anna\nthe pattern API suspects anna\n");
+}
+
+#[test]
 fn jit() {
     let expected = "product = green tea, orders = 3, revenue = 31.50\n\
                     product = coffee, orders = 3, revenue = 48.00\n\

@@ -11,6 +11,7 @@ mod functions;
 mod jit;
 mod rustc;
 mod table_functions;
+mod time;
 mod types;
 
 use flinkc::{Changes, Record};

@@ -1,6 +1,7 @@
 //! The runtime's operators, listed once for both back ends.
 
 use flinkc_core::operator::*;
+use flinkc_core::row::Slot;
 use flinkc_core::state::StateLayout;
 use flinkc_core::value::Collation;
 
@@ -24,6 +25,22 @@ macro_rules! with_operators {
             Normalize(key; update_before: bool)
             MaterializeUpserts(key;)
             Coalesce(key; hold: Hold, has_key: bool, update_before: bool)
+
+            AssignWatermarks(times; options: WatermarkOptions)
+            ReplaceWatermarks(; follows_clock: bool)
+            AssignWindows(combine; time: Slot, grid: Grid, calendar: Calendar)
+            AssignSessions(partition, combine; time: Slot, gap: i64, calendar: Calendar, late: LatePolicy)
+            WindowAggregate(key, accumulator; options: WindowAggregateOptions)
+            SliceAggregate(key, accumulator; layout: StateLayout, time: Slot, grid: Grid, closing: Closing)
+            SessionAggregate(key, accumulator; layout: StateLayout, time: Slot, gap: i64, closing: Closing)
+            WindowTopN(partition, order, number; options: RankOptions, closing: Closing)
+            WindowJoin(left_key, right_key, combine; shape: JoinShape, closing: Closing)
+            IntervalJoin(left_key, right_key, combine; shape: JoinShape, options: IntervalOptions)
+            TemporalJoin(left_key, right_key, combine; shape: JoinShape, times: [Slot; 2], late: LatePolicy)
+            LookupJoin(left_key, right_key, combine; shape: JoinShape)
+            SortByTime(order; collation: Collation, time: Slot, late: Option<LatePolicy>)
+            FrameAggregate(key, accumulator, combine; options: FrameOptions)
+            MatchRecognize(key, define, accumulator, measures; options: MatchOptions)
 
             Sort(order; options: SortOptions; memory)
             HashAggregate(key, accumulator; layout: StateLayout, is_partial: bool; memory)

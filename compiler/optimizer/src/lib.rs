@@ -1,7 +1,8 @@
 //! Turns the logical plans of a job into one physical plan.
 //!
 //! Subqueries become joins. Named rules then run to a fixpoint, in turns with the pruning of columns. A memo search then picks the cheapest
-//! physical plan by estimates of its rows. Last, the changes that each operator emits are inferred.
+//! physical plan by estimates of its rows. Operators that follow a clock then take the place of general ones
+//! where they can. Last, the changes that each operator emits are inferred.
 
 mod changelog;
 mod condition;
@@ -15,6 +16,7 @@ mod rewrite;
 mod rules;
 mod scans;
 mod search;
+mod time;
 
 use flinkc_core::{Context, Environment};
 use flinkc_plan::job::{Job, Settings};
@@ -24,6 +26,7 @@ use flinkc_plan::{Diagnostic, Plan, Result};
 
 use crate::decorrelate::decorrelate;
 use crate::estimate::Tables;
+use crate::time::{Watermarks, without_watermarks};
 
 /// Plans the jobs of one script, and looks at each table's data at most once.
 pub struct Optimizer {
@@ -43,14 +46,31 @@ impl Optimizer {
         let cx = Context::new(environment);
 
         let plans = job.outputs.iter().map(|(plan, _)| decorrelate(plan)).collect::<Result<Vec<Plan>>>()?;
-        let plans = simplify(&plans, settings, &cx);
-        let mut plan = search::cheapest_plan(&plans, job, &mut self.tables, &cx);
-        scans::share(&mut plan, &self.tables, settings);
-        changelog::normalize_sources(&mut plan, settings)?;
-        scans::push_filters(&mut plan);
-        changelog::infer(&mut plan, settings)?;
+        let watermarks = Watermarks::of(&plans);
+        if watermarks.are_declared && watermarks.may_be_used && !settings.batch {
+            let plan = self.physical(&plans, job, watermarks, &cx)?;
+            if watermarks.are_used(&plan) {
+                return with_changelog(plan, settings);
+            }
+        }
+        let plans: Vec<Plan> = plans.iter().map(without_watermarks).collect();
+        with_changelog(self.physical(&plans, job, watermarks, &cx)?, settings)
+    }
+
+    fn physical(&mut self, plans: &[Plan], job: &Job, watermarks: Watermarks, cx: &Context) -> Result<PhysicalPlan> {
+        let plans = simplify(plans, &job.settings, cx);
+        let mut plan = search::cheapest_plan(&plans, job, &mut self.tables, cx);
+        scans::share(&mut plan, &self.tables, &job.settings);
+        time::specialize(&mut plan, &job.settings, watermarks)?;
         Ok(plan)
     }
+}
+
+fn with_changelog(mut plan: PhysicalPlan, settings: &Settings) -> Result<PhysicalPlan> {
+    changelog::normalize_sources(&mut plan, settings)?;
+    scans::push_filters(&mut plan);
+    changelog::infer(&mut plan, settings)?;
+    Ok(plan)
 }
 
 fn simplify(plans: &[Plan], settings: &Settings, cx: &Context) -> Vec<Plan> {

@@ -6,7 +6,7 @@ use flinkc_core::error::printable;
 
 use crate::aggregate::AggregateCall;
 use crate::job::Target;
-use crate::logical::{Rank, SortKey, Unnest, Window};
+use crate::logical::{Rank, RowPattern, SortKey, TemporalJoin, Timed, Unnest, Watermark, Window, WindowShape, Windows};
 use crate::physical::PhysicalPlan;
 use crate::{Column, Expr, Plan, Relation};
 
@@ -47,6 +47,13 @@ fn line(plan: &Plan) -> String {
         }
         Relation::Over(over) => clauses.over(&over.window),
         Relation::Rank(rank) => clauses.rank("Rank", rank),
+        Relation::Timed(Timed::Watermark(watermark)) => clauses.watermark(watermark),
+        Relation::Timed(Timed::Windows(windows)) => format!("Windows {}", clauses.windows(windows)),
+        Relation::Timed(Timed::Join(TemporalJoin { join, times })) => {
+            let time = times.as_ref().map_or("PROCTIME()".into(), |[time, _]| time.display(&clauses.input).to_string());
+            format!("TemporalJoin {} as of [{time}]{}", join.kind, clauses.condition("on", &join.condition))
+        }
+        Relation::Timed(Timed::Match(found)) => clauses.pattern(&found.pattern),
     }
 }
 
@@ -76,6 +83,34 @@ impl Clauses<'_> {
         format!("Over {} compute [{}]", self.window(window), names(&self.output[self.input.len()..]))
     }
 
+    pub fn watermark(&self, Watermark { time, watermark, .. }: &Watermark) -> String {
+        format!("Watermark for [{}] as [{}]", time.display(&self.input), watermark.display(&self.input))
+    }
+
+    pub fn windows(&self, Windows { time, shape }: &Windows) -> String {
+        let shape = match shape {
+            WindowShape::Session(gap, partition) => {
+                format!("SESSION gap {} by [{}]", length(*gap), self.list(partition))
+            }
+            WindowShape::Grid(grid) => {
+                let offset = if grid.offset == 0 { String::new() } else { format!(" offset {}", length(grid.offset)) };
+                match (grid.cumulates, length(grid.size), length(grid.step)) {
+                    (false, size, step) if size == step => format!("TUMBLE {size}{offset}"),
+                    (cumulates, size, step) => {
+                        format!("{} {size} every {step}{offset}", if cumulates { "CUMULATE" } else { "HOP" })
+                    }
+                }
+            }
+        };
+        format!("{shape} on [{}]", time.display(&self.input))
+    }
+
+    pub fn pattern(&self, pattern: &RowPattern) -> String {
+        let within = pattern.program.within.map_or(String::new(), |within| format!(" within {}", length(within)));
+        let (partition, measures) = self.output.split_at(pattern.partition_keys);
+        format!("Match {}{within} by [{}] measure [{}]", pattern.text, names(partition), names(measures))
+    }
+
     fn window(&self, window: &Window) -> String {
         let ties = if window.latest_first { " latest first" } else { "" };
         format!("by [{}] order [{}]{ties}", self.list(&window.partition), self.order(&window.order))
@@ -102,7 +137,7 @@ impl Clauses<'_> {
         }
     }
 
-    fn list(&self, exprs: &[Expr]) -> String {
+    pub fn list(&self, exprs: &[Expr]) -> String {
         list(exprs.iter().map(|expr| expr.display(&self.input)))
     }
 }
@@ -112,6 +147,13 @@ pub(crate) fn sink(target: &Target, columns: &[Column]) -> String {
         Target::Result => format!("Result [{}]", names(columns)),
         Target::Table(sink) => format!("Sink {} [{}]", sink.table.name, names(columns)),
     }
+}
+
+/// A length of time, in the largest unit that it is a whole number of.
+pub(crate) fn length(millis: i64) -> String {
+    let units = [(86_400_000, "d"), (3_600_000, "h"), (60_000, "min"), (1000, "s")];
+    let (size, unit) = units.into_iter().find(|&(size, _)| millis != 0 && millis % size == 0).unwrap_or((1, "ms"));
+    format!("{} {unit}", millis / size)
 }
 
 pub(crate) fn names(columns: &[Column]) -> String {

@@ -68,6 +68,27 @@ pub struct Settings {
     pub changelog: ChangelogSettings,
     /// The options that steer the optimizer.
     pub optimizer: OptimizerSettings,
+    /// The options of watermarks, windows and patterns.
+    pub time: TimeSettings,
+}
+
+/// How time is kept. Lengths of time are milliseconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct TimeSettings {
+    /// `pipeline.auto-watermark-interval`.
+    pub watermark_interval: Option<u64>,
+    /// `table.exec.source.idle-timeout`.
+    pub idle_timeout: Option<u64>,
+    /// Whether `flinkc.late-rows` is `error`.
+    pub late_is_error: bool,
+    /// `table.exec.emit.early-fire.enabled` and `.delay`.
+    pub early_fire: (bool, Option<u64>),
+    /// `table.exec.emit.late-fire.enabled` and `.delay`.
+    pub late_fire: (bool, Option<u64>),
+    /// `table.exec.emit.allow-lateness`.
+    pub lateness: u64,
+    /// `flinkc.match.max-partial-matches`.
+    pub most_partial_matches: Option<usize>,
 }
 
 /// How changes are passed on.

@@ -29,7 +29,9 @@ pub fn module(job: &JobDescription) -> TokenStream {
     quote! {
         use ::flinkc::__private::connectors::{self, Instance, console::ResultTable};
         use ::flinkc::__private::runtime::job::Job;
+        use ::flinkc::__private::runtime::nfa::{self, Skip, Step};
         use ::flinkc::__private::runtime::operator::*;
+        use ::flinkc::__private::runtime::row::{self, Repr};
         use ::flinkc::__private::runtime::state::{Collection, StateLayout};
         use ::flinkc::__private::runtime::value::{Collation, Direction};
         use ::flinkc::__private::runtime::{Environment, Field, Kind, Result};

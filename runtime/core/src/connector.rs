@@ -20,6 +20,20 @@ pub trait Source: Send {
     /// Appends about one batch of rows to `output`. It never waits for input: it reports [`Progress::Idle`].
     /// Rows appended before an error are still processed.
     fn read(&mut self, output: &mut Batch) -> Result<Progress>;
+
+    /// Where the rows of the latest read came from.
+    fn part(&self) -> Part {
+        Part { number: 0, is_last: true }
+    }
+}
+
+/// A piece of a table with an order of time of its own, such as a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Part {
+    /// It changes when the source goes on to another part.
+    pub number: u64,
+    /// Whether no other part is waiting to be read.
+    pub is_last: bool,
 }
 
 /// Consumes the changes of a query.

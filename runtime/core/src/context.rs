@@ -44,20 +44,32 @@ impl Environment {
 
 /// What a kernel runs in: the environment, and an arena for the values that it makes, emptied between batches.
 pub struct Context {
-    environment: Environment,
+    pub(crate) environment: Environment,
     arena: Bump,
     buffer: Cell<Vec<u8>>,
+    pub(crate) watermark: i64,
 }
 
 impl Context {
     /// A context with an empty arena.
     pub fn new(environment: Environment) -> Self {
-        Self { environment, arena: Bump::new(), buffer: Cell::default() }
+        Self { environment, arena: Bump::new(), buffer: Cell::default(), watermark: i64::MIN }
     }
 
     /// The job's environment.
     pub fn environment(&self) -> &Environment {
         &self.environment
+    }
+
+    /// The watermark of the operator's inputs, in milliseconds: `i64::MIN` before the first, and `i64::MAX` at the end.
+    #[inline]
+    pub fn watermark(&self) -> i64 {
+        self.watermark
+    }
+
+    /// The wall clock, in milliseconds.
+    pub fn now(&self) -> i64 {
+        (self.environment.clock)().millis()
     }
 
     /// Frees every value made so far.

@@ -7,6 +7,7 @@ pub mod context;
 pub mod error;
 pub mod job;
 pub mod kernel;
+pub mod nfa;
 pub mod operator;
 pub mod row;
 mod spill;

@@ -3,6 +3,7 @@
 mod query;
 mod statement;
 mod table;
+mod time;
 mod window;
 
 use flinkc_core::DataType;
@@ -10,6 +11,7 @@ use flinkc_plan::Span;
 pub use query::*;
 pub use statement::*;
 pub use table::*;
+pub use time::*;
 pub use window::*;
 
 #[derive(Clone, Debug)]

@@ -4,7 +4,7 @@ use flinkc_plan::Span;
 use flinkc_plan::expr::Comparison;
 use flinkc_plan::logical::JoinKind;
 
-use super::{Call, Expr, Name, Path, Properties, SortKey, Window};
+use super::{Call, Expr, MatchRecognize, Name, Path, Properties, SortKey, Window, Windowing};
 
 #[derive(Clone, Debug)]
 pub struct Query {
@@ -126,6 +126,10 @@ pub enum TableKind {
     /// The rows that an expression gives, and whether `WITH ORDINALITY` numbers them.
     Spread(Spread, bool),
     Join(Box<Join>),
+    Windows(Box<Windowing>),
+    /// `FOR SYSTEM_TIME AS OF`.
+    AsOf(Box<TableRef>, Box<Expr>),
+    Match(Box<MatchRecognize>),
 }
 
 #[derive(Clone, Debug)]

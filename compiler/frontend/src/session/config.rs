@@ -4,7 +4,7 @@ use flinkc_connectors::quantity;
 use flinkc_core::error::{nearest, quoted};
 use flinkc_core::operator::MemoryOptions;
 use flinkc_core::types::Zone;
-use flinkc_plan::job::{ChangelogSettings, Settings};
+use flinkc_plan::job::{ChangelogSettings, Settings, TimeSettings};
 use flinkc_plan::tuning::{Algorithm, OptimizerSettings};
 use flinkc_plan::{Diagnostic, Result};
 
@@ -22,9 +22,6 @@ const MISSING: &[(&str, &str)] = &[
     ("execution.savepoint.path", ""),
     ("execution.state-recovery.path", ""),
     ("table.column-expansion-strategy", ""),
-    ("table.exec.emit.allow-lateness", "0"),
-    ("table.exec.emit.early-fire.enabled", "false"),
-    ("table.exec.emit.late-fire.enabled", "false"),
     ("table.exec.legacy-cast-behaviour", "disabled"),
     ("table.exec.sink.nested-constraint-enforcer", "ignore"),
     ("table.exec.sort.default-limit", "-1"),
@@ -37,11 +34,9 @@ const UNHEEDED: &[(&str, &str, &str)] = &[
     ("execution.checkpointing.dir", "", NO_CHECKPOINTS),
     ("execution.checkpointing.interval", "0", NO_CHECKPOINTS),
     ("execution.checkpointing.savepoint-dir", "", NO_CHECKPOINTS),
-    ("pipeline.auto-watermark-interval", "0", "no operator waits for a watermark"),
     ("state.checkpoints.dir", "", NO_CHECKPOINTS),
     ("state.savepoints.dir", "", NO_CHECKPOINTS),
     ("table.dml-sync", "true", "each statement runs to its end before the next; a statement set runs INSERTs together"),
-    ("table.exec.source.idle-timeout", "0", "no operator waits for a watermark"),
     ("table.exec.state.ttl", "0", STATE_IS_KEPT),
 ];
 
@@ -78,6 +73,7 @@ impl Config {
                 None
             }
             _ if set_optimizer(&mut self.settings.optimizer, &option)? => None,
+            _ if set_time(&mut self.settings.time, &option)? => None,
             _ if set_changelog(&mut self.settings.changelog, &option)? => None,
             "taskmanager.memory.managed.size" => {
                 let size = quantity::size(&option.value).ok_or_else(|| invalid(&option, "a size such as '512 mb'"))?;
@@ -162,6 +158,29 @@ fn algorithms(option: &Property) -> Result<Vec<Algorithm>> {
     let names = option.value.split(',').filter(|name| !name.trim().is_empty());
     let named = names.map(|name| choice(&Property { value: name.into(), ..option.clone() }, &NAMES));
     Ok(named.collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// Tells whether the option is one of these.
+fn set_time(settings: &mut TimeSettings, option: &Property) -> Result<bool> {
+    let flag = || choice(option, &[("true", true), ("false", false)]);
+    match option.key.text.as_str() {
+        "pipeline.auto-watermark-interval" => settings.watermark_interval = Some(millis(option)?),
+        "table.exec.source.idle-timeout" => {
+            settings.idle_timeout = Some(millis(option)?).filter(|&timeout| timeout > 0)
+        }
+        "flinkc.late-rows" => settings.late_is_error = choice(option, &[("drop", false), ("error", true)])?,
+        "table.exec.emit.early-fire.enabled" => settings.early_fire.0 = flag()?,
+        "table.exec.emit.early-fire.delay" => settings.early_fire.1 = Some(millis(option)?),
+        "table.exec.emit.late-fire.enabled" => settings.late_fire.0 = flag()?,
+        "table.exec.emit.late-fire.delay" => settings.late_fire.1 = Some(millis(option)?),
+        "table.exec.emit.allow-lateness" => settings.lateness = millis(option)?,
+        "flinkc.match.max-partial-matches" => {
+            settings.most_partial_matches =
+                Some(option.value.trim().parse().map_err(|_| invalid(option, "a whole number"))?);
+        }
+        _ => return Ok(false),
+    }
+    Ok(true)
 }
 
 fn millis(option: &Property) -> Result<u64> {

@@ -25,6 +25,12 @@ impl Validator<'_> {
                 let table = SpreadTable { source, numbered: *numbered, alias, span };
                 return self.spread(&one_row(span), &Scope::default(), &table, false);
             }
+            TableKind::Windows(call) => (self.windowing(call, span)?, Vec::new()),
+            TableKind::Match(clause) => (self.match_recognize(clause, span)?, Vec::new()),
+            TableKind::AsOf(_, time) => {
+                return Err(Diagnostic::new(time.span, "only the right table of a join can be read as of a time")
+                    .help("write `left JOIN right FOR SYSTEM_TIME AS OF left.time ON ...`"));
+            }
             TableKind::Join(join) if alias.is_none() => return self.join(join, hints, span),
             TableKind::Join(join) => {
                 self.join(join, hints, span).map(|(plan, scope)| (plan.project(scope.columns), Vec::new()))?

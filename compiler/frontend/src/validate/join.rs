@@ -11,13 +11,27 @@ use super::pending::has_pending;
 use super::scope::Scope;
 use super::subquery::Access;
 use super::{Validator, check_distinct, check_size};
-use crate::ast::{Join, JoinCondition, JoinHint, Name, TableKind};
+use crate::ast::{Join, JoinCondition, JoinHint, Name, TableKind, TableRef};
 
 impl Validator<'_> {
     pub(super) fn join(&mut self, join: &Join, hints: &[JoinHint], span: Span) -> Result<(Plan, Scope)> {
         let (left, left_scope) = self.table_ref(&join.left, hints)?;
         if let Some(spread) = self.spread_each_row(&left, &left_scope, join, span)? {
             return Ok(spread);
+        }
+        if let TableKind::AsOf(table, time) = &join.right.kind {
+            let table = TableRef { alias: join.right.alias.clone(), ..TableRef::clone(table) };
+            let (right, right_scope) = self.table_ref(&table, hints)?;
+            let as_of = Binder::new(self, &left_scope, "AS OF").operand(time)?;
+            let (scope, condition) = self.condition(join, left_scope, right_scope.shifted(left.columns.len()), span)?;
+            let plan = self.temporal_join(
+                [&left, &right],
+                logical::Join::new(join.kind, condition),
+                &as_of,
+                table.span,
+                span,
+            )?;
+            return Ok(with_padded_scope(plan, &scope));
         }
         let is_lateral = matches!(join.right.kind, TableKind::Lateral(_) | TableKind::Spread(..));
         let (access, mut right_scope) = (if is_lateral { Access::Columns } else { Access::Nothing }, Scope::default());
@@ -44,9 +58,7 @@ impl Validator<'_> {
             kind => self.outer_join_on_subquery([&left, &right], id, kind, &condition, span)?,
         };
         check_size(&plan, span)?;
-        let scope =
-            scope.map(|value| value.replace_parts(&mut |part| part.as_column().map(|index| plan.column(index))));
-        Ok((plan, scope))
+        Ok(with_padded_scope(plan, &scope))
     }
 
     /// The scope of a join before any padding, and its condition. Both sides are given over the joined row.
@@ -108,6 +120,12 @@ impl Validator<'_> {
             each_row_of(Side::Right, JoinKind::Anti)?.project(names.zip(padding.chain(identity(&right.columns))));
         Ok(Plan::union(vec![kept_left, unmatched], span))
     }
+}
+
+/// A join, and its names with the types that its columns have after padding.
+fn with_padded_scope(plan: Plan, scope: &Scope) -> (Plan, Scope) {
+    let scope = scope.map(|value| value.replace_parts(&mut |part| part.as_column().map(|index| plan.column(index))));
+    (plan, scope)
 }
 
 /// The scope of a join, in which each `shared` column comes first and once, and the conditions that these are equal.

@@ -21,6 +21,7 @@ mod spread;
 mod statistics;
 mod subquery;
 mod table;
+mod time;
 mod view;
 
 use flinkc_core::Kind;

@@ -9,6 +9,7 @@ use flinkc_plan::logical::Over;
 use flinkc_plan::{Expr, Op, Plan, Result, Span};
 
 use super::subquery::Subquery;
+use super::time::Navigation;
 use super::{Validator, check_size, over};
 
 pub enum Pending {
@@ -17,6 +18,8 @@ pub enum Pending {
     /// `GROUPING` of these keys.
     Grouping(Vec<Expr>),
     GroupId,
+    /// Another row of a match. The argument is what is read there.
+    Navigation(Navigation),
     /// One call. The arguments stand for its expressions, in the order of [`Over::map_expressions`].
     Over(Over),
     /// The arguments are the values that it reads from the enclosing row.

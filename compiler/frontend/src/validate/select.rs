@@ -60,8 +60,10 @@ impl Validator<'_> {
             plan = self.filter(&plan, &condition)?;
         }
         check_distinct(select.windows.iter().map(|(name, _)| name), "names two windows")?;
+        let window =
+            select.group_by.as_ref().map_or(Ok(None), |clause| self.group_window(&mut plan, clause, &scope))?;
         let mut block = Block {
-            grouping: self.grouping(select, &scope)?,
+            grouping: self.grouping(select, &scope, window)?,
             has_group_by: select.group_by.is_some(),
             windows: &select.windows,
             items: Scope::default(),

@@ -11,6 +11,7 @@ use flinkc_plan::logical::Source;
 use flinkc_plan::tuning::Statistics;
 use flinkc_plan::{Column, Diagnostic, Expr, Op, Plan, Relation, Result, Span};
 
+use super::time::with_watermark;
 use super::{Validator, host, statistics};
 use crate::ast::{self, Name, Properties};
 use crate::catalog::Table;
@@ -47,7 +48,10 @@ impl Validator<'_> {
         let exprs = definition.values.iter().map(|value| value.substitute(&as_declared)).collect();
         let scan = Relation::Scan(Arc::new(source), (0..stored.len()).collect());
         let scan = Plan::new(scan, Vec::new(), stored, span);
-        Ok(Plan::new(Relation::Project(exprs), vec![scan], definition.columns.clone(), span))
+        Ok(with_watermark(
+            Plan::new(Relation::Project(exprs), vec![scan], definition.columns.clone(), span),
+            definition,
+        ))
     }
 }
 

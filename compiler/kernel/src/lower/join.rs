@@ -1,7 +1,7 @@
 //! The kernels that make one row of two.
 
 use flinkc_core::operator::{JoinShape, Side, UnnestOptions};
-use flinkc_plan::logical::{Unnest, layout};
+use flinkc_plan::logical::{Unnest, identity, layout};
 use flinkc_plan::physical::{EquiJoin, JoinKey, PhysicalNode, Selection};
 use flinkc_plan::{Column, Expr};
 
@@ -51,6 +51,12 @@ impl Lowering<'_> {
             combine: self.combine(node, name, [input, &unnest.columns()], &Expr::boolean(true), selection),
             options: UnnestOptions { ty: collection.ty.clone(), numbered: *numbered, is_outer: *is_outer },
         }
+    }
+
+    /// A `Combine` that puts the columns of `node` together from the first `width` of them and the rest.
+    pub(super) fn append(&mut self, node: &PhysicalNode, name: &str, width: usize) -> KernelsId {
+        let copy = Selection { filter: Expr::boolean(true), projection: identity(&node.columns) };
+        self.combine(node, name, node.columns.split_at(width).into(), &copy.filter, &copy)
     }
 
     /// A `Combine` of rows with these columns into the rows of `node`.

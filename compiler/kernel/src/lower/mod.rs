@@ -10,6 +10,7 @@ mod number;
 mod over;
 mod scalar;
 mod streaming;
+mod time;
 
 use std::sync::Arc;
 
@@ -18,7 +19,7 @@ use flinkc_connectors::console::ResultTable;
 use flinkc_core::row::RowWriter;
 use flinkc_core::value::Collation;
 
-use flinkc_plan::job::{Settings, Target};
+use flinkc_plan::job::{Settings, Target, TimeSettings};
 use flinkc_plan::logical::{SortKey, layout};
 use flinkc_plan::physical::{Operator, PhysicalNode, PhysicalPlan};
 use flinkc_plan::{Column, Expr};
@@ -36,7 +37,7 @@ pub fn lower(plan: &PhysicalPlan, settings: &Settings) -> JobDescription {
         nodes: Vec::new(),
         kernels: Vec::new(),
     };
-    let mut lowering = Lowering { plan, job };
+    let mut lowering = Lowering { plan, time: settings.time, job };
     for node in &plan.nodes {
         let summary = plan.describe(node);
         let name = Lowering::name(node, &summary);
@@ -61,6 +62,7 @@ pub fn filter(condition: &Expr, input: &[Column]) -> KernelSet {
 
 struct Lowering<'a> {
     plan: &'a PhysicalPlan,
+    time: TimeSettings,
     job: JobDescription,
 }
 
@@ -114,6 +116,7 @@ impl<'a> Lowering<'a> {
             Operator::MaterializeUpserts(key) => {
                 Blueprint::MaterializeUpserts { key: self.key_columns(node, name, key) }
             }
+            Operator::Time(operator) => self.time_operator(node, name, operator),
             Operator::Coalesce(hold) => self.coalesce(node, name, *hold),
             _ => self.batch_operator(node, name),
         }

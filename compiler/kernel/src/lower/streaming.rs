@@ -3,8 +3,8 @@
 use flinkc_core::operator::{AggregateOptions, Hold, RankFunction, RankOptions};
 use flinkc_plan::Expr;
 use flinkc_plan::aggregate::AggregateCall;
-use flinkc_plan::logical::{Rank, identity};
-use flinkc_plan::physical::{ChangelogMode, EquiJoin, PhysicalNode, Selection};
+use flinkc_plan::logical::Rank;
+use flinkc_plan::physical::{ChangelogMode, EquiJoin, PhysicalNode};
 
 use super::join::JoinParts;
 use super::{Lowering, accumulator, empty_set};
@@ -44,17 +44,23 @@ impl Lowering<'_> {
     }
 
     pub(super) fn top_n(&mut self, node: &PhysicalNode, name: &str, rank: &Rank) -> Blueprint {
-        let (&Rank { ref window, function, first, last, numbered }, input) = (rank, self.input(node, 0));
-        let partition = self.key(format!("{name} partition"), &window.partition, &input.columns);
-        let (order, collation) = self.sort_keys(name, &window.order, &input.columns);
-        let copy = Selection { filter: Expr::boolean(true), projection: identity(&node.columns) };
-        let number = self.combine(node, name, node.columns.split_at(input.columns.len()).into(), &copy.filter, &copy);
-        let (latest_first, updating, update_before) = (window.latest_first, input.updates(), emits_update_before(node));
-        let options = RankOptions { collation, latest_first, function, first, last, numbered, updating, update_before };
-        match (function, first, last, updating) {
+        let ([partition, order, number], options) = self.rank_parts(node, name, rank);
+        match (rank.function, rank.first, rank.last, options.updating) {
             (RankFunction::RowNumber, 1, 1, false) => Blueprint::Deduplicate { partition, order, number, options },
             _ => Blueprint::TopN { partition, order, number, options },
         }
+    }
+
+    /// The kernels for a rank's partition, order and number, and its options.
+    pub(super) fn rank_parts(&mut self, node: &PhysicalNode, name: &str, rank: &Rank) -> ([KernelsId; 3], RankOptions) {
+        let (&Rank { ref window, function, first, last, numbered }, input) = (rank, self.input(node, 0));
+        let partition = self.key(format!("{name} partition"), &window.partition, &input.columns);
+        let (order, collation) = self.sort_keys(name, &window.order, &input.columns);
+        let number = self.append(node, name, input.columns.len());
+
+        let (latest_first, updating, update_before) = (window.latest_first, input.updates(), emits_update_before(node));
+        let options = RankOptions { collation, latest_first, function, first, last, numbered, updating, update_before };
+        ([partition, order, number], options)
     }
 
     pub(super) fn normalize(&mut self, node: &PhysicalNode, name: &str, key: &[usize]) -> Blueprint {
@@ -75,6 +81,6 @@ impl Lowering<'_> {
     }
 }
 
-fn emits_update_before(node: &PhysicalNode) -> bool {
+pub fn emits_update_before(node: &PhysicalNode) -> bool {
     node.changelog == ChangelogMode::Retractions
 }

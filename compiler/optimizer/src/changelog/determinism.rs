@@ -6,7 +6,7 @@
 
 use flinkc_plan::aggregate::AggregateCall;
 use flinkc_plan::logical::Rank;
-use flinkc_plan::physical::{EquiJoin, Operator, PhysicalNode, PhysicalPlan, Selection};
+use flinkc_plan::physical::{EquiJoin, Operator, PhysicalNode, PhysicalPlan, Selection, TimeOperator};
 use flinkc_plan::{Diagnostic, Expr, Result, Span};
 
 /// A column whose value differs between a row and its retraction.
@@ -39,6 +39,12 @@ pub fn trace(plan: &PhysicalPlan, node: &PhysicalNode, inherited: Vec<Unstable>)
     match &node.operator {
         Operator::Normalize(_) => Ok(Vec::new()),
         Operator::Union | Operator::Sink(_) => Ok(tracer.inherited),
+        Operator::Time(TimeOperator::AssignWatermarks { .. } | TimeOperator::ReplaceWatermarks { .. }) => {
+            Ok(tracer.inherited)
+        }
+        Operator::Time(TimeOperator::WindowAggregate { .. }) if let Some(stored) = tracer.inherited.first() => {
+            Err(stored.error(node.span))
+        }
         _ if !node.updates() => Ok(Vec::new()),
         Operator::Calc { filter, projections } => {
             tracer.require_stable([filter])?;

@@ -2,7 +2,7 @@
 
 use flinkc_plan::Expr;
 use flinkc_plan::logical::{JoinKind, Rank, RankFunction, Side};
-use flinkc_plan::physical::{EquiJoin, Hold, Operator, PhysicalNode, PhysicalPlan};
+use flinkc_plan::physical::{EquiJoin, Hold, Operator, PhysicalNode, PhysicalPlan, TimeOperator};
 
 type Key = Vec<usize>;
 
@@ -36,6 +36,18 @@ pub fn of(plan: &PhysicalPlan, node: &PhysicalNode) -> Vec<Key> {
         | Operator::MergeJoin(join)
         | Operator::HashJoin { join, .. }
         | Operator::NestedLoopJoin { join, .. } => of_join(join, [input(0), input(1)]),
+        Operator::Time(operator) => match operator {
+            TimeOperator::WindowAggregate { keys, window, .. } | TimeOperator::FusedAggregate { keys, window, .. } => {
+                vec![(0..keys.len()).filter(|&key| Some(key) != window.time).collect()]
+            }
+            TimeOperator::AssignWatermarks { .. } | TimeOperator::ReplaceWatermarks { .. } => input(0).keys.clone(),
+            TimeOperator::SortByTime { .. } | TimeOperator::Frame(_) => input(0).keys.clone(),
+            TimeOperator::WindowTopN(rank, _) => of_rank(rank, input(0)),
+            // The halves of an update can have different times, and then leave in another order.
+            TimeOperator::TemporalJoin { .. } if input(0).updates() => Vec::new(),
+            TimeOperator::TemporalJoin { join, .. } => project(&input(0).keys, &join.selection.projection, &[]),
+            _ => operator.join().map(|join| of_join(join, [input(0), input(1)])).unwrap_or_default(),
+        },
         Operator::TopN(rank) => of_rank(rank, input(0)),
         Operator::Normalize(key) | Operator::MaterializeUpserts(key) => vec![key.clone()],
         // It keeps the order of changes only under the key that it uses.

@@ -10,9 +10,9 @@ mod update_before;
 
 use flinkc_connectors::Accepts;
 use flinkc_plan::job::{Settings, Sink, Target};
-use flinkc_plan::logical::{JoinKind, Rank, RankFunction, Window};
-use flinkc_plan::physical::{ChangelogMode, Hold, Operator, PhysicalNode, PhysicalPlan};
-use flinkc_plan::{Diagnostic, Result, Span};
+use flinkc_plan::logical::{JoinKind, Rank, RankFunction, Side, Window};
+use flinkc_plan::physical::{ChangelogMode, Hold, Operator, PhysicalNode, PhysicalPlan, TimeOperator};
+use flinkc_plan::{Diagnostic, Expr, Result, Span};
 pub use sources::normalize_sources;
 
 use self::determinism::Unstable;
@@ -58,6 +58,14 @@ impl Inference<'_> {
                 let (window, function) = (Window::default(), RankFunction::RowNumber);
                 node.operator = Operator::TopN(Rank { window, function, first, last, numbered: false });
             }
+            Operator::Time(TimeOperator::LookupJoin(_)) => node.inputs[1] = self.settle(node.inputs[1], node.span)?,
+            Operator::Time(TimeOperator::TemporalJoin { join, .. }) => {
+                let joined_on: Vec<usize> = join.key_of(Side::Right).iter().filter_map(Expr::as_column).collect();
+                if !self.plan.nodes[node.inputs[1]].keys.iter().any(|key| keys::is_subset(key, &joined_on)) {
+                    return Err(Diagnostic::new(node.span, "a temporal join must compare the whole key of its right table")
+                        .help("give that table a PRIMARY KEY, or keep the latest row of each key in a view, and join on that key"));
+                }
+            }
             operator if operator.is_batch() => {
                 node.inputs = node.inputs.iter().map(|&input| self.settle(input, node.span)).collect::<Result<_>>()?;
             }
@@ -76,9 +84,8 @@ impl Inference<'_> {
 
     fn add(&mut self, mut node: PhysicalNode) -> Result<usize> {
         let inputs = || node.inputs.iter().map(|&input| &self.facts[input]);
-        let updates =
-            inputs().find_map(|input| input.updates).or(own_updates(&node.operator).map(|how| (node.span, how)));
-        let updates = updates.filter(|_| node.operator != Operator::Coalesce(Hold::UntilEnd));
+        let inherited = passed_updates(&node.operator, inputs().map(|input| input.updates));
+        let updates = inherited.or(own_updates(&node.operator).map(|how| (node.span, how)));
         let endless = match &node.operator {
             Operator::Scan { source, .. } if source.traits.bounded => None,
             Operator::Scan { .. } => Some(node.span),
@@ -173,8 +180,18 @@ fn keeps_state(operator: &Operator) -> bool {
     )
 }
 
+/// The first of its inputs' causes of updates that shows in an operator's result.
+pub fn passed_updates<T>(operator: &Operator, mut inputs: impl Iterator<Item = Option<T>>) -> Option<T> {
+    match operator {
+        Operator::Coalesce(Hold::UntilEnd) | Operator::Time(TimeOperator::WindowAggregate { .. }) => None,
+        Operator::Time(TimeOperator::TemporalJoin { .. } | TimeOperator::LookupJoin(_)) => inputs.next()?,
+        _ if operator.is_batch() => None,
+        _ => inputs.flatten().next(),
+    }
+}
+
 /// How an operator takes rows back even if its input never does.
-fn own_updates(operator: &Operator) -> Option<&'static str> {
+pub fn own_updates(operator: &Operator) -> Option<&'static str> {
     match operator {
         Operator::Scan { source, .. } if source.traits.updating => Some("this table has updates and deletes"),
         Operator::GroupAggregate { calls, .. } if !calls.is_empty() => {
@@ -182,6 +199,9 @@ fn own_updates(operator: &Operator) -> Option<&'static str> {
         }
         Operator::StreamJoin(join) if !matches!(join.kind, JoinKind::Inner | JoinKind::Semi) => {
             Some("this takes back a row without a match when its first match arrives")
+        }
+        Operator::Time(TimeOperator::WindowAggregate { firing, .. }) if firing.updates() => {
+            Some("the options of 'table.exec.emit' make this update a window's row")
         }
         Operator::TopN(Rank { window, .. }) if !window.order.is_empty() || window.latest_first => {
             Some("this takes back a row when a better one arrives")

@@ -2,7 +2,7 @@
 
 use flinkc_connectors::Accepts;
 use flinkc_plan::job::Target;
-use flinkc_plan::physical::{ChangelogMode, Hold, Operator, PhysicalNode, PhysicalPlan};
+use flinkc_plan::physical::{ChangelogMode, Hold, Operator, PhysicalNode, PhysicalPlan, TimeOperator};
 
 use super::keys::is_subset;
 
@@ -19,7 +19,9 @@ pub fn infer(plan: &mut PhysicalPlan) {
             Operator::Scan { source, .. } => !source.traits.upserts,
             Operator::MaterializeUpserts(_) => false,
             Operator::GroupAggregate { .. } | Operator::TopN(_) | Operator::Normalize(_) => is_needed,
-            Operator::Coalesce(Hold::MiniBatch { .. }) => is_needed,
+            Operator::Coalesce(Hold::MiniBatch { .. }) | Operator::Time(TimeOperator::WindowAggregate { .. }) => {
+                is_needed
+            }
             // The others pass on what they get.
             _ => {
                 is_needed || node.inputs.iter().any(|&input| plan.nodes[input].changelog == ChangelogMode::Retractions)
@@ -40,7 +42,7 @@ fn asks_its_inputs(node: &PhysicalNode, is_needed: bool) -> bool {
         }
         // A filter may drop the `+U` that would have replaced a row.
         Operator::Calc { filter, .. } => is_needed || filter.as_boolean() != Some(true),
-        Operator::Union => is_needed,
+        Operator::Union | Operator::Time(TimeOperator::AssignWatermarks { .. }) => is_needed,
         _ => true,
     }
 }

@@ -27,7 +27,7 @@ impl Correlation {
             Relation::Aggregate { keys, .. } if keys.is_empty() => self.total_for_each_value(plan),
             Relation::Aggregate { .. } => self.aggregate(plan),
             Relation::Expand(_) => self.expand(plan),
-            Relation::Unnest(_) => self.unnest(plan),
+            Relation::Unnest(_) | Relation::Timed(_) => self.spread(plan),
             Relation::Sort(Sort { offset: 0, limit: None, .. }) => input(),
             Relation::Sort(_) | Relation::Over(_) | Relation::Rank(_) => self.window(plan),
             Relation::Scan(..) | Relation::Correlate(..) => unreachable!("neither is left to read a parameter"),
@@ -120,7 +120,8 @@ impl Correlation {
         Lifted { plan: expanded, conditions, outputs: identity(&plan.columns) }
     }
 
-    fn unnest(&self, plan: &Plan) -> Lifted {
+    /// Through an operator that turns each row by itself into several.
+    fn spread(&self, plan: &Plan) -> Lifted {
         let mut rows = self.lift(&plan.inputs[0]);
         let mut relation = plan.relation.map_expressions(|expr| rows.compose(expr));
         let needed = self.read_by(&relation.expressions());

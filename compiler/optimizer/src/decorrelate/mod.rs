@@ -13,7 +13,7 @@ mod lifted;
 mod single_row;
 
 use flinkc_plan::limits::MAX_PLAN_SIZE;
-use flinkc_plan::logical::{Join, identity};
+use flinkc_plan::logical::{Join, Timed, WindowShape, Windows, identity};
 use flinkc_plan::{Diagnostic, Expr, Plan, Relation, Result, Span};
 
 use self::lifted::Lifted;
@@ -22,6 +22,7 @@ use self::lifted::Lifted;
 pub fn decorrelate(plan: &Plan) -> Result<Plan> {
     let inputs = plan.inputs.iter().map(decorrelate).collect::<Result<Vec<_>>>()?;
     let Relation::Correlate(id, join) = &plan.relation else { return Ok(plan.replace(plan.relation.clone(), inputs)) };
+    refuse_dependent_timing(&inputs[1], *id)?;
     let correlation = Correlation { id: *id, left: inputs[0].clone(), span: plan.span };
     let Lifted { plan: joined, outputs, .. } = correlation.resolve(&inputs[1], join);
     // A domain repeats the left input, so each level of nesting can double the plan.
@@ -30,6 +31,18 @@ pub fn decorrelate(plan: &Plan) -> Result<Plan> {
             .help("write a part of the query to a table, and read that"));
     }
     Ok(plan.replace(Relation::Project(outputs), vec![joined]))
+}
+
+/// Sessions, patterns and temporal joins would have to run once for each left row.
+fn refuse_dependent_timing(plan: &Plan, id: usize) -> Result<()> {
+    match &plan.relation {
+        _ if !plan.reads_outer(id) => Ok(()),
+        Relation::Timed(timed) if !matches!(timed, Timed::Windows(Windows { shape: WindowShape::Grid(_), .. })) => {
+            Err(Diagnostic::new(plan.span, "an input that reads the enclosing query's row is not supported yet here")
+                .help("move the condition on the enclosing query to the subquery's outermost WHERE"))
+        }
+        _ => plan.inputs.iter().try_for_each(|input| refuse_dependent_timing(input, id)),
+    }
 }
 
 /// One `Correlate`. A *parameter* is a column of its left row that its right input reads.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use flinkc_plan::logical::{Over, Rank};
+use flinkc_plan::logical::{Over, Rank, Timed};
 use flinkc_plan::{Expr, Plan, Relation};
 
 use super::position;
@@ -84,6 +84,8 @@ pub fn copied_columns(plan: &Plan) -> usize {
             plan.columns.len()
         }
         Relation::Unnest(_) | Relation::Over(_) | Relation::Rank(_) => plan.inputs[0].columns.len(),
+        Relation::Timed(Timed::Watermark(_) | Timed::Join(_)) => plan.columns.len(),
+        Relation::Timed(Timed::Windows(_)) => plan.inputs[0].columns.len(),
         _ => 0,
     }
 }

@@ -3,6 +3,7 @@
 mod factor_disjunction;
 mod filter_into_join;
 mod filter_into_rank;
+mod filter_into_temporal_join;
 mod filter_past_aggregate;
 mod filter_past_expand;
 mod filter_past_join;
@@ -10,6 +11,7 @@ mod filter_past_project;
 mod filter_past_union;
 mod filter_past_unnest;
 mod filter_past_window;
+mod filter_past_windowing;
 pub mod fold_constants;
 mod inline_project;
 mod join_condition_to_inputs;
@@ -36,9 +38,16 @@ macro_rules! rules {
     ($($rule:ident),*) => { &[$((stringify!($rule), $rule::apply)),*] };
 }
 
-/// The rules without which a Top-N would not be recognized.
-pub const REQUIRED: &[(&str, Rule)] =
-    rules![fold_constants, remove_no_op, merge_filters, inline_project, filter_past_project, filter_into_rank];
+/// The rules without which a Top-N or the key of a temporal join would not be recognized.
+pub const REQUIRED: &[(&str, Rule)] = rules![
+    fold_constants,
+    remove_no_op,
+    merge_filters,
+    inline_project,
+    filter_past_project,
+    filter_into_rank,
+    filter_into_temporal_join
+];
 
 /// The rules that only make a plan cheaper.
 pub const OPTIONAL: &[(&str, Rule)] = rules![
@@ -55,6 +64,7 @@ pub const OPTIONAL: &[(&str, Rule)] = rules![
     filter_past_expand,
     filter_past_unnest,
     filter_past_window,
+    filter_past_windowing,
     remove_distinct,
     remove_join,
     remove_sort,

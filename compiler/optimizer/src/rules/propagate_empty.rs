@@ -1,6 +1,6 @@
 //! Removes the operators that can have no rows, and the inputs that add none.
 
-use flinkc_plan::logical::{JoinKind, Side, identity};
+use flinkc_plan::logical::{JoinKind, Side, Timed, identity};
 use flinkc_plan::{Plan, Relation};
 
 use super::{empty, padded};
@@ -12,6 +12,7 @@ pub fn apply(plan: &Plan, _: &Rewriter) -> Option<Plan> {
         Relation::Sort(sort) if sort.limit == Some(0) => Some(empty(plan)),
         _ if !plan.inputs.iter().any(is_empty) => None,
         Relation::Aggregate { keys, .. } if keys.is_empty() => None,
+        Relation::Timed(Timed::Join(_)) if !is_empty(&plan.inputs[0]) => None,
         Relation::Union => Some(union(plan)),
         Relation::Join(join) => {
             let has_rows = |&side: &Side| join.kind.keeps_unmatched(side) && !is_empty(&plan.inputs[side as usize]);

@@ -2,7 +2,7 @@
 
 use flinkc_core::Context;
 use flinkc_plan::job::{Job, Settings};
-use flinkc_plan::logical::{Join, JoinHint, JoinKind, Unnest, identity};
+use flinkc_plan::logical::{Join, JoinHint, JoinKind, Timed, Unnest, identity};
 use flinkc_plan::physical::{EquiJoin, Operator, Selection};
 use flinkc_plan::tuning::Sampling;
 use flinkc_plan::{Column, Expr, Plan, Relation, Span};
@@ -13,6 +13,7 @@ use super::memo::{GroupId, Logical, Memo};
 use crate::condition::equi_join;
 use crate::dag::Dag;
 use crate::estimate::{Estimate, Tables};
+use crate::time;
 
 /// The elements that a collection is taken to have.
 const ELEMENTS: f64 = 4.0;
@@ -22,7 +23,9 @@ pub fn plans(plans: &[Plan], job: &Job, tables: &mut Tables, cx: &Context) -> (M
     let (dag, settings) = (&Dag::new(plans), &job.settings);
     // Whether a changelog can carry a volatile value depends on the keys of its joins, and so on their order.
     let is_delicate = !settings.batch && dag.relations().flat_map(Relation::expressions).any(|expr| expr.is_volatile());
-    let reorders_joins = settings.optimizer.reorders_joins && !settings.optimizer.is_off && !is_delicate;
+    // So does whether a join can follow the watermarks.
+    let is_timed = !settings.batch && dag.relations().any(|relation| matches!(relation, Relation::Timed(_)));
+    let reorders_joins = settings.optimizer.reorders_joins && !settings.optimizer.is_off && !is_delicate && !is_timed;
     let count = |test: fn(&&Relation) -> bool| dag.relations().filter(test).count();
     let has_choice = match settings.batch {
         true => count(|relation| matches!(relation, Relation::Join(_) | Relation::Aggregate { .. })) > 0,
@@ -106,6 +109,14 @@ impl Entry<'_> {
             Relation::Values(rows) => {
                 let one_row = self.values(vec![Vec::new()], &[], plan.span);
                 return self.calc(one_row, Expr::boolean(true), rows.clone(), plan);
+            }
+            Relation::Timed(timed) => {
+                let rows = self.memo[inputs[0]].estimate.clone();
+                let estimate = match timed {
+                    Timed::Match(_) => rows.aggregate(&[], &plan.columns, self.memo.next_number()).resized(rows.rows),
+                    _ => rows.extended(&plan.columns[plan.inputs[0].columns.len()..], self.memo.next_number()),
+                };
+                (Operator::Time(time::operator(timed, plan)), estimate)
             }
             Relation::Aggregate { keys, calls } => return self.aggregate(inputs[0], keys, calls, plan),
             Relation::Sort(sort) => return self.sort(inputs[0], sort, node),

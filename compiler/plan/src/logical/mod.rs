@@ -5,6 +5,7 @@ mod correlation;
 mod join;
 mod order;
 mod relation;
+mod time;
 
 use std::sync::Arc;
 
@@ -12,6 +13,7 @@ pub use column::*;
 pub use join::*;
 pub use order::*;
 pub use relation::*;
+pub use time::*;
 
 use crate::aggregate::AggregateCall;
 use crate::types::common_type;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use flinkc_connectors::{SourceTraits, Table};
 use flinkc_core::{DataType, Kind};
 
-use super::{Column, Join, Over, Rank, Sort};
+use super::{Column, Join, Over, Rank, Sort, Timed};
 use crate::Expr;
 use crate::aggregate::AggregateCall;
 use crate::tuning::Statistics;
@@ -58,6 +58,8 @@ pub enum Relation {
     Over(Over),
     /// The rows whose rank in their partition is in a range.
     Rank(Rank),
+    /// Watermarks, windows, temporal joins and patterns.
+    Timed(Timed),
 }
 
 /// Spreads an `ARRAY`, `MULTISET` or `MAP` over rows.
@@ -116,6 +118,7 @@ impl Relation {
             Self::Correlate(id, join) => Self::Correlate(*id, join.with_condition(map(&join.condition))),
             Self::Sort(sort) => Self::Sort(sort.map_expressions(map)),
             Self::Over(over) => Self::Over(over.map_expressions(map)),
+            Self::Timed(timed) => Self::Timed(timed.map_expressions(map)),
             Self::Rank(rank) => Self::Rank(rank.map_expressions(map)),
         }
     }

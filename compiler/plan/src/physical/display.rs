@@ -76,6 +76,7 @@ impl PhysicalPlan {
             }
             Operator::MergeJoin(join) => format!("MergeJoin {}", joined(join)),
             Operator::NestedLoopJoin { join, build } => format!("NestedLoopJoin {} building {build}", joined(join)),
+            Operator::Time(operator) => operator.line(&clauses, joined),
             Operator::Over(over) => clauses.over(&over.window),
         }
     }

@@ -6,6 +6,9 @@ mod state;
 
 pub use operator::*;
 pub use state::{State, StateBound};
+mod time;
+
+pub use time::*;
 
 use crate::{Column, Span};
 
@@ -95,6 +98,22 @@ impl PhysicalPlan {
             Operator::Normalize(_) | Operator::MaterializeUpserts(_) => self.ends_query(consumer),
             _ => false,
         })
+    }
+
+    /// Removes the nodes whose rows reach no sink.
+    pub fn remove_unused(&mut self) {
+        let mut is_used = vec![false; self.nodes.len()];
+        for (index, node) in self.nodes.iter().enumerate().rev() {
+            if is_used[index] || matches!(node.operator, Operator::Sink(_)) {
+                node.inputs.iter().chain([&index]).for_each(|&used| is_used[used] = true);
+            }
+        }
+        let mut moved = Vec::new();
+        for (mut node, is_used) in std::mem::take(&mut self.nodes).into_iter().zip(is_used) {
+            node.inputs.iter_mut().for_each(|input| *input = moved[*input]);
+            moved.push(self.nodes.len());
+            self.nodes.extend(is_used.then_some(node));
+        }
     }
 
     /// Whether every source of the job ends.

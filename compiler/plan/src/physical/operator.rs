@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 pub use flinkc_core::operator::Hold;
 
+use super::TimeOperator;
 use crate::Expr;
 use crate::aggregate::AggregateCall;
 use crate::job::Target;
@@ -35,6 +36,9 @@ pub enum Operator {
     StreamJoin(EquiJoin),
     /// Keeps the rows of each partition in order.
     TopN(Rank),
+
+    /// Follows a clock.
+    Time(TimeOperator),
 
     // The inference of changelog modes adds these.
     /// Turns upserts by these columns into changes that name the rows they take back.

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use flinkc_core::Kind;
 
-use super::{Hold, Operator, PhysicalNode, PhysicalPlan};
+use super::{Hold, Operator, PhysicalNode, PhysicalPlan, TimeOperator};
 use crate::aggregate::{AggregateCall, AggregateFunction};
 use crate::logical::{Rank, RankFunction};
 use crate::{Diagnostic, Expr, Span};
@@ -25,6 +25,8 @@ pub enum StateBound {
     Query,
     /// The memory budget. The rest goes to disk.
     Memory,
+    /// The watermark, which lets it forget what is old.
+    Watermark,
     /// The size of an input that ends.
     Input,
     /// Nothing, since the table at this place never ends.
@@ -37,9 +39,13 @@ impl PhysicalPlan {
         let mut endless: Vec<Option<Span>> = Vec::new();
         let state = |node: &PhysicalNode| {
             let table = node.inputs.iter().find_map(|&input| endless[input]);
+            let is_lookup = matches!(node.operator, Operator::Time(TimeOperator::LookupJoin(_)));
             let state = self.holdings(node).map(|(holds, bound)| State {
                 holds,
-                bound: table.filter(|_| bound == StateBound::Input).map_or(bound, StateBound::Nothing),
+                bound: table
+                    .filter(|_| !is_lookup)
+                    .filter(|_| bound == StateBound::Input)
+                    .map_or(bound, StateBound::Nothing),
             });
             endless.push(match &node.operator {
                 Operator::Scan { source, .. } => (!source.traits.bounded || source.is_host).then_some(node.span),
@@ -111,6 +117,10 @@ impl PhysicalPlan {
             Operator::HashJoin { .. } | Operator::NestedLoopJoin { .. } => ("the build side", StateBound::Memory),
             Operator::MergeJoin(_) => ("the rows that await the other input", StateBound::Memory),
             Operator::Over(_) => ("a partition", StateBound::Memory),
+            Operator::Time(operator) => {
+                let (holds, is_transient) = operator.holdings()?;
+                (holds, if is_transient { StateBound::Watermark } else { StateBound::Input })
+            }
             _ => return None,
         };
         Some((holds.into(), bound))
@@ -139,6 +149,7 @@ impl Display for State {
         let bound = match self.bound {
             StateBound::Query => "bounded",
             StateBound::Memory => "bounded by the memory budget",
+            StateBound::Watermark => "bounded by the watermark",
             StateBound::Input => "bounded by the input",
             StateBound::Nothing(_) => "UNBOUNDED",
         };

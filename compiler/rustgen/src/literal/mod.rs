@@ -3,6 +3,7 @@
 mod batch;
 mod operators;
 mod tables;
+mod time;
 
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{ToTokens, quote};

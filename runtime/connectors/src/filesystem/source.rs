@@ -4,7 +4,7 @@ use std::collections::{HashSet, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use flinkc_core::connector::{Progress, Source};
+use flinkc_core::connector::{Part, Progress, Source};
 use flinkc_core::types::Timestamp;
 use flinkc_core::{Batch, Environment, Error, Result};
 
@@ -24,6 +24,8 @@ pub struct FileSource {
     /// With `source.monitor-interval`, every file found so far.
     found: HashSet<PathBuf>,
     listed_at: Timestamp,
+    /// The file that was opened last.
+    part: Part,
 }
 
 impl FileSource {
@@ -47,6 +49,7 @@ impl FileSource {
             pending: VecDeque::new(),
             found: HashSet::new(),
             listed_at: (environment.clock)(),
+            part: Part { number: 0, is_last: true },
         };
         source.list()?;
         // Opening the first file now finds a second reader of a pipe before any row is read.
@@ -85,6 +88,7 @@ impl FileSource {
             let pipe = || Pipe::open(&path, content).map(|pipe| Box::new(pipe) as Stream);
             let stream = if metadata.is_some() { stream::open_file(&path, content) } else { pipe() };
             self.current = Some(stream.map_err(cannot("read", &path))?);
+            self.part = Part { number: self.part.number + 1, is_last: self.pending.is_empty() };
             break;
         }
         Ok(())
@@ -116,6 +120,10 @@ impl Source for FileSource {
             }
             progress => Ok(progress),
         }
+    }
+
+    fn part(&self) -> Part {
+        self.part
     }
 }
 

@@ -14,17 +14,21 @@
 //! # Ok::<(), flinkc_core::Error>(())
 //! ```
 
+mod clock;
 mod node;
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Duration;
 
+use self::clock::Clock;
 use self::node::{Node, Work};
 use crate::connector::{Progress, Sink, Source};
 use crate::context::{Context, Environment};
 use crate::error::{Error, Result};
-use crate::operator::Operator;
+use crate::operator::{News, Operator};
 use crate::row::Batch;
+use crate::types::Timestamp;
 
 /// How long a job whose inputs are all idle waits before it asks them again.
 pub const IDLE_PAUSE: Duration = Duration::from_millis(2);
@@ -99,7 +103,15 @@ impl Job {
         for (port, &NodeId(input)) in inputs.iter().enumerate() {
             self.nodes[input].consumers.push((id - input - 1, port));
         }
-        self.nodes.push(Node { work, consumers: Vec::new(), open_inputs: inputs.len().max(1), reluctance: None });
+        let open_inputs = inputs.len().max(1);
+        self.nodes.push(Node {
+            work,
+            consumers: Vec::new(),
+            open_inputs,
+            reluctance: None,
+            pace: None,
+            clock: Clock::new(open_inputs),
+        });
         NodeId(id)
     }
 
@@ -122,11 +134,30 @@ impl Job {
         })
     }
 
+    /// Promises that the host will push no row of this time or earlier to an input.
+    pub fn advance(&mut self, input: NodeId, watermark: i64) -> Result<()> {
+        self.guarded(|job| {
+            node::advance(&mut job.nodes[input.0..], 0, Some(watermark.min(i64::MAX - 1)), &mut job.host_output)
+        })
+    }
+
+    /// Puts the operators' clock under the host's control, at this time, and lets them act on it.
+    pub fn set_clock(&mut self, now: Timestamp) -> Result<()> {
+        self.guarded(|job| {
+            job.environment.clock = Arc::new(move || now);
+            for node in &mut job.nodes {
+                if let Work::Operator(_, cx, _) = &mut node.work {
+                    cx.environment.clock = job.environment.clock.clone();
+                }
+            }
+            job.pause()
+        })
+    }
+
     /// Reads one batch from the next source that has any. If none has, it flushes the operators and the sinks.
     pub fn step(&mut self) -> Result<Progress> {
         self.guarded(|job| {
-            node::weigh_demands(&mut job.nodes);
-            job.sources.make_contiguous().sort_by_key(|(node, _)| job.nodes[node.0].reluctance);
+            job.order_sources();
             for _ in 0..job.sources.len() {
                 if job.read_next()? {
                     return Ok(if job.sources.is_empty() { Progress::End } else { Progress::More });
@@ -138,12 +169,27 @@ impl Job {
         })
     }
 
+    /// Puts the sources that operators want first. Among those with watermarks, the lowest takes the next turn.
+    fn order_sources(&mut self) {
+        node::weigh_demands(&mut self.nodes);
+        let (sources, nodes) = (self.sources.make_contiguous(), &self.nodes);
+        sources.sort_by_key(|(node, _)| nodes[node.0].reluctance);
+        let demand = |index: usize| (nodes[sources[index].0.0].reluctance, nodes[sources[index].0.0].pace);
+        let paced = (0..sources.len()).filter(|&index| demand(0).1.and(demand(index).1).is_some());
+        if let Some(lowest) = paced.min_by_key(|&index| demand(index)) {
+            sources[..=lowest].rotate_right(1);
+        }
+    }
+
     /// Gives one source its turn, and tells whether that came to anything.
     fn read_next(&mut self) -> Result<bool> {
         let Some((node, mut source)) = self.sources.pop_front() else { return Ok(false) };
         let nodes = &mut self.nodes[node.0..];
         self.input.clear();
         let progress = if nodes[0].reluctance.is_some() { source.read(&mut self.input) } else { Ok(Progress::End) };
+        let is_silent = self.input.is_empty() && progress == Ok(Progress::Idle);
+        let news = if is_silent { News::Silent(node::waiting_at(nodes)) } else { News::Part(source.part()) };
+        node::tell(nodes, news, &mut self.host_output)?;
         node::deliver(nodes, 0, &self.input, &mut self.host_output)?;
         let progress = progress?;
         if progress == Progress::End {
@@ -151,7 +197,7 @@ impl Job {
         } else {
             self.sources.push_back((node, source));
         }
-        Ok(progress != Progress::Idle || !self.input.is_empty())
+        Ok(!is_silent)
     }
 
     fn pause(&mut self) -> Result<()> {

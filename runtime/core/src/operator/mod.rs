@@ -3,18 +3,23 @@
 mod batch;
 mod joiner;
 mod keys;
+mod output;
 mod rank;
 mod stateless;
 mod streaming;
+mod time;
 mod unnest;
 
 pub use batch::*;
 pub use joiner::{JoinKind, JoinShape, Side};
+pub use output::{Downstream, Output};
 pub use rank::RankFunction;
 pub use stateless::{Calc, Limit, Union, Values};
 pub use streaming::*;
+pub use time::*;
 pub use unnest::{Unnest, UnnestOptions};
 
+use crate::connector::Part;
 use crate::context::Context;
 use crate::error::Result;
 use crate::row::Batch;
@@ -27,6 +32,21 @@ pub trait Operator: Send {
     /// Learns of something that happened between batches.
     fn signal(&mut self, _signal: Signal, _cx: &mut Context, _output: &mut Output<'_>) -> Result<()> {
         Ok(())
+    }
+
+    /// Learns that the watermark of its inputs has risen to [`Context::watermark`], and passes that on.
+    fn advance(&mut self, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
+        output.advance(cx.watermark())
+    }
+
+    /// Learns something of a source upstream.
+    fn hear(&mut self, _news: News, _cx: &mut Context, _output: &mut Output<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether it holds results that only a higher watermark releases.
+    fn waits_for_watermark(&self) -> bool {
+        false
     }
 
     /// What it would like to get next.
@@ -44,6 +64,15 @@ pub enum Signal {
     End(usize),
 }
 
+/// What the operators that make watermarks need to know of their source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum News {
+    /// The next rows come from this part.
+    Part(Part),
+    /// It has no rows ready. Results downstream may be waiting, at so high a watermark.
+    Silent(Option<i64>),
+}
+
 /// What an operator asks of the driver. It must still cope with whatever it gets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Demand {
@@ -51,45 +80,8 @@ pub enum Demand {
     Any,
     /// All of this input first, since rows of the other would have to be buffered.
     First(usize),
+    /// Rows, after those of any source whose watermark is lower than this one.
+    Paced(i64),
     /// No more rows can change its result.
     Nothing,
-}
-
-/// Where an operator puts its changes. Whatever is left in `batch` when it returns is passed on at once.
-pub struct Output<'a> {
-    /// The changes that have not been passed on.
-    pub batch: &'a mut Batch,
-    deliver: &'a mut dyn FnMut(&Batch) -> Result<()>,
-}
-
-impl<'a> Output<'a> {
-    /// An output that collects changes in `batch` and hands them to `deliver`.
-    pub fn new(batch: &'a mut Batch, deliver: &'a mut dyn FnMut(&Batch) -> Result<()>) -> Self {
-        Self { batch, deliver }
-    }
-
-    /// Passes a full batch on, which bounds the memory of an operator that makes many rows from one.
-    #[inline]
-    pub fn flush_if_full(&mut self, cx: &mut Context) -> Result<()> {
-        if !self.batch.is_full() {
-            return Ok(());
-        }
-        cx.reset();
-        self.flush()
-    }
-
-    /// Passes a whole batch on, after whatever there is.
-    #[inline]
-    pub fn forward(&mut self, batch: &Batch) -> Result<()> {
-        self.flush()?;
-        (self.deliver)(batch)
-    }
-
-    /// Passes on whatever there is.
-    #[inline]
-    pub fn flush(&mut self) -> Result<()> {
-        let delivered = if self.batch.is_empty() { Ok(()) } else { (self.deliver)(self.batch) };
-        self.batch.clear();
-        delivered
-    }
 }

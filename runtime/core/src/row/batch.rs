@@ -20,6 +20,10 @@ pub enum RowKind {
 }
 
 impl RowKind {
+    /// Each kind, at the position of its number.
+    #[doc(hidden)]
+    pub const ALL: [Self; 4] = [Self::Insert, Self::UpdateBefore, Self::UpdateAfter, Self::Delete];
+
     /// `+I` or `-D`.
     #[doc(hidden)]
     #[inline]
@@ -100,6 +104,12 @@ impl Batch {
     pub fn row(&self, index: usize) -> &[u8] {
         let start = index.checked_sub(1).map_or(0, |previous| self.ends[previous]);
         &self.data[start..self.ends[index]]
+    }
+
+    /// The kind of one change.
+    #[inline]
+    pub fn kind(&self, index: usize) -> RowKind {
+        self.kinds[index]
     }
 
     /// Each change, in order.

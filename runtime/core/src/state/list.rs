@@ -49,6 +49,21 @@ impl Entry<'_> {
         nodes.map(|node| (self.heap.payload(node), self.heap.count(node)))
     }
 
+    /// Removes the first value of a [`Collection::List`].
+    #[inline]
+    pub fn pop_oldest(&mut self, at: usize) {
+        if let Some(node) = self.root(at) {
+            self.unlink(at, node);
+            self.heap.free(node);
+        }
+    }
+
+    /// The first value of a list or multiset.
+    #[inline]
+    pub fn oldest(&self, at: usize) -> Option<&[u8]> {
+        self.root(at).map(|first| self.heap.payload(first))
+    }
+
     /// The last value of a list or multiset.
     pub fn newest(&self, at: usize) -> Option<&[u8]> {
         self.root(at).map(|first| self.heap.payload(self.heap.link(first, Link::Before)))

@@ -22,6 +22,7 @@ mod object;
 mod ordered;
 #[cfg(test)]
 mod tests;
+mod timers;
 mod transient;
 
 use std::hash::{BuildHasher, Hasher};
@@ -35,6 +36,7 @@ pub use self::export::{Exported, Item};
 use self::node::Heap;
 pub use self::object::Object;
 pub use self::ordered::Ordered;
+pub use self::timers::{Due, Timers};
 pub(crate) use self::transient::{Groups, LoneEntry};
 use crate::row::{self, Scalar};
 
@@ -54,7 +56,7 @@ pub enum Collection {
     Value,
     /// One Rust value: an [`Object`].
     Object,
-    /// Values in order of arrival, which are never removed one by one.
+    /// Values in order of arrival, of which only the oldest can be removed.
     List,
     /// Distinct values with their counts, in order of arrival.
     Multiset,

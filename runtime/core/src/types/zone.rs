@@ -61,6 +61,17 @@ impl Zone {
         self.resolve(local, |_, after| after)
     }
 
+    /// The last instant at which a clock in this zone shows less than `local`.
+    pub fn last_instant_before(&self, local: Timestamp) -> Timestamp {
+        let latest = self.to_later_instant(local.plus_millis(-1));
+        if self.to_local(latest) < local {
+            return latest;
+        }
+        // The clock skips that time.
+        let jump = self.0.preceding(clamped(latest.plus_millis(1000))).next();
+        jump.map_or(latest, |jump| Timestamp::from_millis(jump.timestamp().as_millisecond() - 1))
+    }
+
     fn resolve(&self, local: Timestamp, in_a_fold: fn(Offset, Offset) -> Offset) -> Timestamp {
         let offset = match self.0.to_ambiguous_timestamp(Offset::UTC.to_datetime(clamped(local))).offset() {
             AmbiguousOffset::Unambiguous { offset } | AmbiguousOffset::Gap { before: offset, .. } => offset,

@@ -56,3 +56,14 @@ fn current_time(cx: &Context, zone: &Zone) -> Time {
 fn unix_time(cx: &Context) -> i64 {
     now(cx).millis().div_euclid(1000)
 }
+
+/// The watermark that the row meets, or NULL before the first. A row whose `time` is not after it is late.
+#[function(
+    "CURRENT_WATERMARK(time TIMESTAMP) -> TIMESTAMP(3)",
+    "CURRENT_WATERMARK(time TIMESTAMP_LTZ) -> TIMESTAMP_LTZ(3)",
+    volatile,
+    example = "CURRENT_WATERMARK(TIMESTAMP '2025-01-01 00:00:00')" => "NULL",
+)]
+fn current_watermark(cx: &Context, _time: Option<Timestamp>) -> Option<Timestamp> {
+    Some(cx.watermark()).filter(|&watermark| watermark > i64::MIN && watermark < i64::MAX).map(Timestamp::from_millis)
+}

@@ -18,6 +18,7 @@ mod zones;
 
 crate::group!("Dates and times":
     clock::now,
+    clock::current_watermark,
     clock::local_timestamp,
     clock::current_date,
     clock::current_time,

@@ -84,12 +84,29 @@ impl Reader<'_, '_> {
             }
             (Token::LParen, _) => self.within_parentheses(Self::tables)?,
             (Token::Word(_), Token::LParen) => {
-                let kind = TableKind::Spread(self.spread()?, self.eat("WITH ORDINALITY"));
+                let kind = match self.windowing()? {
+                    Some(windows) => windows,
+                    None => TableKind::Spread(self.spread()?, self.eat("WITH ORDINALITY")),
+                };
                 TableRef { kind, alias: None, span: self.since(start) }
             }
             _ if is_lateral => return Err(self.expected("a subquery, TABLE(...) or UNNEST(...)")),
             _ => self.named_table()?,
         };
+        if self.eat("FOR SYSTEM_TIME AS OF") {
+            let kind = TableKind::AsOf(Box::new(table), Box::new(self.expr()?));
+            table = TableRef { kind, alias: None, span: self.since(start) };
+        }
+        table = self.aliased(table)?;
+        let keyword = self.here();
+        if self.eat("MATCH_RECOGNIZE") {
+            let kind = TableKind::Match(Box::new(self.within_parentheses(|reader| reader.match_recognize(table))?));
+            table = self.aliased(TableRef { kind, alias: None, span: keyword })?;
+        }
+        Ok(table)
+    }
+
+    fn aliased(&mut self, mut table: TableRef) -> Result<TableRef> {
         self.refuse_table_clauses()?;
         if let Some(name) = self.alias_name()? {
             if let TableKind::Named(_, options) = &mut table.kind {
@@ -111,7 +128,7 @@ impl Reader<'_, '_> {
     }
 
     fn refuse_table_clauses(&self) -> Result<()> {
-        let missing = ["FOR SYSTEM_TIME AS OF", "MATCH_RECOGNIZE", "PIVOT", "UNPIVOT", "TABLESAMPLE"];
+        let missing = ["PIVOT", "UNPIVOT", "TABLESAMPLE"];
         let found = missing.into_iter().find(|clause| self.is_at_keywords(clause));
         found.map_or(Ok(()), |clause| Err(Diagnostic::unsupported(self.here(), clause)))
     }
@@ -135,9 +152,7 @@ impl Reader<'_, '_> {
 
     fn table_function(&mut self) -> Result<Spread> {
         let (tokens, name) = (&self.dialect.tokens, self.here());
-        if let Some(window) = self.eat_any(&["TUMBLE", "HOP", "CUMULATE", "SESSION"]) {
-            return Err(Diagnostic::unsupported(name, format!("the window function {window}")));
-        }
+
         let mut pairs = tokens.slice(tokens.close(tokens.grow(name, 0, 1))).windows(2);
         if pairs.any(|pair| is_keyword(&pair[0].0, "TABLE") && matches!(pair[1].0, Token::Word(_))) {
             return Err(Diagnostic::unsupported(name, "a function that takes a table"));

@@ -2,8 +2,10 @@
 
 mod from;
 mod group_by;
+mod pattern;
 mod select;
 mod subquery;
+mod windowing;
 
 use flinkc_plan::limits::MAX_PLAN_SIZE;
 use flinkc_plan::{Diagnostic, Result};

@@ -14,7 +14,7 @@ use flinkc_plan::{Diagnostic, Expr, Op, Result, Span};
 
 use super::scope::{Scope, field};
 use super::select::Block;
-use super::{Validator, aggregate_call, function, group, over};
+use super::{Validator, aggregate_call, function, group, over, time};
 use crate::ast::{self, Call, ExprKind};
 
 /// A typed expression, with the place where it was written.
@@ -35,6 +35,8 @@ pub struct Binder<'b, 'a> {
     pub allowed: Allowed,
     /// The `SELECT`, if the clause comes after its `GROUP BY`.
     pub block: Option<&'b Block<'b>>,
+    /// In the `DEFINE` and `MEASURES` of a pattern, the type of its time.
+    pub pattern_time: Option<&'b Kind>,
 }
 
 /// What a clause may contain. Each includes those before it.
@@ -48,7 +50,7 @@ pub enum Allowed {
 
 impl<'b, 'a> Binder<'b, 'a> {
     pub fn new(validator: &'b mut Validator<'a>, scope: &'b Scope, clause: &'static str) -> Self {
-        Self { validator, scope, clause, allowed: Allowed::Scalars, block: None }
+        Self { validator, scope, clause, allowed: Allowed::Scalars, block: None, pattern_time: None }
     }
 
     pub fn allowing(self, allowed: Allowed) -> Self {
@@ -134,6 +136,11 @@ impl<'b, 'a> Binder<'b, 'a> {
             return Err(Diagnostic::new(span, format!("{name} needs a window"))
                 .help("follow it with OVER (PARTITION BY ... ORDER BY ...)"));
         }
+        if let Some(expr) =
+            self.window_property(call, span)?.map_or_else(|| self.navigation(call, span), |found| Ok(Some(found)))?
+        {
+            return Ok(expr);
+        }
         if group::NAMES.contains(&name) {
             return self.grouping_function(call, span);
         }
@@ -170,7 +177,7 @@ fn form(name: &str) -> Option<Form> {
 
 /// The functions that look at more than one row.
 fn relational_functions() -> impl Iterator<Item = &'static str> {
-    aggregate_call::names().chain(group::NAMES).chain(over::NAMES)
+    aggregate_call::names().chain(group::NAMES).chain(over::NAMES).chain(time::names())
 }
 
 fn forms() -> impl Iterator<Item = (&'static str, Form)> {

@@ -15,8 +15,7 @@ use super::expr::Operand;
 use crate::ast::Name;
 
 /// Flink's functions that are still missing. A name that ends in `_` stands for all that start with it.
-const MISSING: &str = "BITMAP_ CURRENT_WATERMARK HOP HOP_ ML_PREDICT OBJECT_ PARSE_JSON SESSION SESSION_ \
-    SOURCE_WATERMARK TRY_PARSE_JSON TUMBLE TUMBLE_";
+const MISSING: &str = "BITMAP_ ML_PREDICT OBJECT_ PARSE_JSON SOURCE_WATERMARK TRY_PARSE_JSON";
 
 /// Names that other databases have, with spaces between them, and what to write here.
 const FOREIGN: &[(&str, &str)] = &[

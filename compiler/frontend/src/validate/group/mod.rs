@@ -15,6 +15,7 @@ use super::expr::{Allowed, Binder};
 use super::json::nest_constructed;
 use super::pending::Pending;
 use super::scope::Scope;
+use super::time::GroupWindow;
 use crate::ast::{self, ExprKind, Select, SelectItem};
 
 /// The keys of one `SELECT`. Without `GROUP BY` it has none, in one set.
@@ -24,6 +25,8 @@ pub struct Grouping {
     sets: Vec<BTreeSet<usize>>,
     /// The keys that are named by an alias or a position, with the place of that item of the select list.
     items: Vec<(Span, Expr)>,
+    /// The window among the keys, whose columns are in every set.
+    pub window: Option<GroupWindow>,
 }
 
 impl Grouping {
@@ -61,11 +64,17 @@ fn is_same(a: &Expr, b: &Expr) -> bool {
 }
 
 impl Validator<'_> {
-    pub(super) fn grouping(&mut self, select: &Select, scope: &Scope) -> Result<Grouping> {
-        let mut grouping = Grouping { keys: Vec::new(), sets: Vec::new(), items: Vec::new() };
+    pub(super) fn grouping(&mut self, select: &Select, scope: &Scope, window: Option<GroupWindow>) -> Result<Grouping> {
+        let keys: Vec<Expr> = window.iter().flat_map(|window| window.columns.clone()).collect();
+        let (in_every_set, mut grouping) =
+            (0..keys.len(), Grouping { keys, sets: Vec::new(), items: Vec::new(), window });
         let Some(clause) = &select.group_by else { return Ok(Grouping { sets: vec![BTreeSet::new()], ..grouping }) };
         let mut positions = Vec::new();
         for key in &clause.keys {
+            if grouping.window.as_ref().is_some_and(|window| window.span == key.span) {
+                positions.push(in_every_set.start);
+                continue;
+            }
             let item = selected(key, select, scope)?;
             let key = Binder::new(self, scope, "GROUP BY").allowing(Allowed::Subqueries).bind(item.unwrap_or(key))?;
             grouping.items.extend(item.map(|item| (item.span, key.clone())));
@@ -75,7 +84,7 @@ impl Validator<'_> {
             }));
         }
         for set in &clause.sets {
-            let set = set.iter().map(|&key| positions[key]).collect();
+            let set = set.iter().map(|&key| positions[key]).chain(in_every_set.clone()).collect();
             if !clause.distinct || !grouping.sets.contains(&set) {
                 grouping.sets.push(set);
             }

@@ -42,20 +42,31 @@ struct Held {
     changes: u64,
     /// When the first of the changes came.
     since: i64,
+    /// A watermark that must not overtake the changes.
+    watermark: Option<i64>,
 }
 
 impl<K: Transform> Coalesce<K> {
     /// The operator without any change. A row replaced under a key is an update, with a `-U` if `update_before`.
     pub fn new(key: K, hold: Hold, has_key: bool, update_before: bool) -> Self {
         let state = KeyedState::new(StateLayout::of(&[Collection::Multiset; 2]));
-        let held = Held { hold, has_key, update_before, state, touched: Batch::default(), changes: 0, since: 0 };
+        let held = Held {
+            hold,
+            has_key,
+            update_before,
+            state,
+            touched: Batch::default(),
+            changes: 0,
+            since: 0,
+            watermark: None,
+        };
         Self { keys: Keys::new(key), held }
     }
 }
 
 impl<K: Transform> Operator for Coalesce<K> {
     fn process(&mut self, _: usize, input: &Batch, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
-        let (held, now) = (&mut self.held, (cx.environment().clock)().millis());
+        let (held, now) = (&mut self.held, cx.now());
         for (kind, row, key) in self.keys.of(cx, input)? {
             held.add(kind, row, key, now);
             // The halves of an update count as one change, and stay together.
@@ -67,6 +78,11 @@ impl<K: Transform> Operator for Coalesce<K> {
             }
         }
         Ok(())
+    }
+
+    fn advance(&mut self, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
+        self.held.watermark = Some(cx.watermark());
+        if self.held.touched.is_empty() { self.held.release(cx, output) } else { Ok(()) }
     }
 
     fn signal(&mut self, signal: Signal, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
@@ -110,6 +126,6 @@ impl Held {
         }
         self.touched.clear();
         self.changes = 0;
-        Ok(())
+        self.watermark.take().map_or(Ok(()), |watermark| output.advance(watermark))
     }
 }

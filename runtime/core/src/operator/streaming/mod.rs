@@ -6,7 +6,7 @@ mod aggregate;
 mod coalesce;
 mod deduplicate;
 mod join;
-mod top_n;
+pub(super) mod top_n;
 mod upsert;
 
 pub use aggregate::{AggregateOptions, GroupAggregate};

@@ -5,7 +5,7 @@
 
 mod partition;
 
-use self::partition::Partition;
+pub(in crate::operator) use self::partition::Partition;
 use super::Keys;
 use crate::context::Context;
 use crate::error::Result;
@@ -46,7 +46,7 @@ pub struct TopN<P, O, C> {
 }
 
 /// Emits ranked rows. The kernel's right row is the rank.
-pub(super) struct Numbering<C> {
+pub(in crate::operator) struct Numbering<C> {
     pub number: C,
     pub options: RankOptions,
 }

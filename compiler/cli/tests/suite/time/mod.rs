@@ -1,0 +1,4 @@
+//! The operators that follow a clock.
+
+mod definitions;
+mod live;

@@ -1,0 +1,195 @@
+//! The operators that follow a clock.
+
+use flinkc_core::operator::{
+    Closing, FrameOptions, IntervalOptions, LatePolicy, MatchOptions, WatermarkOptions, WindowAggregateOptions,
+    WindowSlots,
+};
+use flinkc_core::row::{Layout, Slot};
+use flinkc_core::state::StateLayout;
+use flinkc_plan::aggregate::AggregateCall;
+use flinkc_plan::logical::{RowPattern, Side, WindowShape, Windows, identity, layout};
+use flinkc_plan::physical::{Frame, PhysicalNode, Selection, TimeOperator, WindowKey};
+use flinkc_plan::{Column, Expr};
+
+use super::join::JoinParts;
+use super::streaming::emits_update_before;
+use super::{Lowering, accumulator, empty_set, pack, transform};
+use crate::job::KernelsId;
+use crate::operators::Blueprint;
+
+impl Lowering<'_> {
+    pub(super) fn time_operator(&mut self, node: &PhysicalNode, name: &str, operator: &TimeOperator) -> Blueprint {
+        let input = self.input(node, 0);
+        match operator {
+            &TimeOperator::AssignWatermarks { ref watermark, interval, is_live, is_observed } => {
+                let exprs = [watermark.time.clone(), watermark.watermark.clone()];
+                let times = self.add(transform(name.into(), &input.columns, |builder| builder.emit(&exprs, &[])), 0);
+                let (table, idle_timeout) = (watermark.table.clone(), self.time.idle_timeout);
+                Blueprint::AssignWatermarks {
+                    times,
+                    options: WatermarkOptions { table, interval, idle_timeout, is_live, is_observed },
+                }
+            }
+            &TimeOperator::ReplaceWatermarks { follows_clock } => Blueprint::ReplaceWatermarks { follows_clock },
+            TimeOperator::Windows(windows) => self.windows(node, name, windows),
+            TimeOperator::WindowAggregate { keys, calls, window, firing } => {
+                let ([key, accumulator], layout) = self.accumulate(node, name, keys, calls);
+                let closing = self.closing("a window's aggregation", keys, window);
+                let options = WindowAggregateOptions {
+                    layout,
+                    closing,
+                    firing: *firing,
+                    update_before: emits_update_before(node),
+                };
+                Blueprint::WindowAggregate { key, accumulator, options }
+            }
+            TimeOperator::FusedAggregate { keys, calls, window, windows } => {
+                let ([key, accumulator], layout) = self.accumulate(node, name, keys, calls);
+                let (time, closing) =
+                    (slot_of(input, &windows.time), self.closing("a window's aggregation", keys, window));
+                match windows.shape {
+                    WindowShape::Grid(grid) => {
+                        Blueprint::SliceAggregate { key, accumulator, layout, time, grid, closing }
+                    }
+                    WindowShape::Session(gap, _) => {
+                        Blueprint::SessionAggregate { key, accumulator, layout, time, gap, closing }
+                    }
+                }
+            }
+            TimeOperator::WindowTopN(rank, window) => {
+                let ([partition, order, number], options) = self.rank_parts(node, name, rank);
+                let closing = self.closing("a window's ranking", &rank.window.partition, window);
+                Blueprint::WindowTopN { partition, order, number, options, closing }
+            }
+            TimeOperator::WindowJoin(join, window) => {
+                let JoinParts { left_key, right_key, combine, shape } = self.join_parts(node, name, join);
+                let closing = self.closing("a window join", &join.key_of(Side::Left), window);
+                Blueprint::WindowJoin { left_key, right_key, combine, shape, closing }
+            }
+            TimeOperator::IntervalJoin { join, times, reach } => {
+                let JoinParts { left_key, right_key, combine, shape } = self.join_parts(node, name, join);
+                let options = IntervalOptions {
+                    times: self.slots(node, *times),
+                    reach: *reach,
+                    late: self.late("an interval join"),
+                };
+                Blueprint::IntervalJoin { left_key, right_key, combine, shape, options }
+            }
+            TimeOperator::TemporalJoin { join, times } => {
+                let JoinParts { left_key, right_key, combine, shape } = self.join_parts(node, name, join);
+                let (times, late) = (self.slots(node, *times), self.late("a temporal join"));
+                Blueprint::TemporalJoin { left_key, right_key, combine, shape, times, late }
+            }
+            TimeOperator::LookupJoin(join) => {
+                let JoinParts { left_key, right_key, combine, shape } = self.join_parts(node, name, join);
+                Blueprint::LookupJoin { left_key, right_key, combine, shape }
+            }
+            TimeOperator::SortByTime { time, order, drops_late } => {
+                let (order, collation) = self.sort_keys(name, order, &input.columns);
+                let late = drops_late.then(|| self.late(&format!("ORDER BY {}", input.columns[*time].name)));
+                Blueprint::SortByTime { order, collation, time: layout(&input.columns).slot(*time), late }
+            }
+            TimeOperator::Frame(frame) => self.frame(node, name, frame),
+            TimeOperator::Match(found) => self.pattern(node, name, &found.pattern),
+        }
+    }
+
+    fn windows(&mut self, node: &PhysicalNode, name: &str, windows: &Windows) -> Blueprint {
+        let input = self.input(node, 0);
+        let (combine, time, calendar) =
+            (self.append(node, name, input.columns.len()), slot_of(input, &windows.time), windows.calendar());
+        match windows.shape {
+            WindowShape::Grid(grid) => Blueprint::AssignWindows { combine, time, grid, calendar },
+            WindowShape::Session(gap, ref partition) => {
+                let partition = self.key(format!("{name} partition"), partition, &input.columns);
+                Blueprint::AssignSessions { partition, combine, time, gap, calendar, late: self.late("SESSION") }
+            }
+        }
+    }
+
+    fn frame(&mut self, node: &PhysicalNode, name: &str, frame: &Frame) -> Blueprint {
+        let (&Frame { start, end, .. }, input) = (frame, &self.input(node, 0).columns);
+        let key = self.key(format!("{name} partition"), &frame.partition, input);
+        let (accumulator, state) = self.accumulator(name, &frame.calls, input, &[], start.is_some());
+        let (time, late) =
+            (frame.time.map(|time| layout(input).slot(time)), frame.drops_late.then(|| self.late("OVER")));
+        let combine = self.append(node, &format!("{name} row"), input.len());
+        Blueprint::FrameAggregate {
+            key,
+            accumulator,
+            combine,
+            options: FrameOptions { layout: state, start, end, time, late },
+        }
+    }
+
+    fn pattern(&mut self, node: &PhysicalNode, name: &str, pattern: &RowPattern) -> Blueprint {
+        let (row, always) = (&self.input(node, 0).columns, Expr::boolean(true));
+        let partition = RowPattern::PARTITION..RowPattern::PARTITION + pattern.partition_keys;
+        let key = self.key(format!("{name} partition"), &identity(row)[partition.clone()], row);
+        let registers: Vec<_> =
+            pattern.updates.iter().map(|update| Column::new("register", update.ty.clone())).collect();
+        let takes = Selection { filter: pattern.takes.clone(), projection: pattern.updates.clone() };
+        let of_registers = PhysicalNode { columns: registers.clone(), ..node.clone() };
+        let define = self.combine(&of_registers, &format!("{name} define"), [&registers, row], &always, &takes);
+
+        let (accumulator, state) = self.accumulator(name, &pattern.calls, row, &row[partition.clone()], false);
+        let results = pattern.calls.iter().map(|call| Column::new(call.function.name(), call.ty.clone()));
+        let results: Vec<_> = row[partition].iter().cloned().chain(results).collect();
+        let measures = Selection { filter: always.clone(), projection: pattern.measures.clone() };
+        let measures = self.combine(node, &format!("{name} measures"), [&registers, &results], &always, &measures);
+
+        let mut program = pattern.program.clone();
+        program.most_threads = self.time.most_partial_matches.unwrap_or(program.most_threads);
+        let (time, variable_at) = (layout(row).slot(RowPattern::TIME), layout(row).slot(RowPattern::VARIABLE).offset);
+        let options =
+            MatchOptions { program, time, variable_at, registers: pack(&pattern.registers, &registers), layout: state };
+        Blueprint::MatchRecognize { key, define, accumulator, measures, options }
+    }
+
+    /// The kernels for the key and the accumulator of an aggregation.
+    pub(super) fn accumulate(
+        &mut self,
+        node: &PhysicalNode,
+        name: &str,
+        keys: &[Expr],
+        calls: &[AggregateCall],
+    ) -> ([KernelsId; 2], StateLayout) {
+        let input = self.input(node, 0);
+        let key = self.key(format!("{name} key"), keys, &input.columns);
+        let (accumulator, layout) =
+            self.accumulator(name, calls, &input.columns, &node.columns[..keys.len()], input.updates());
+        ([key, accumulator], layout)
+    }
+
+    fn accumulator(
+        &mut self,
+        name: &str,
+        calls: &[AggregateCall],
+        input: &[Column],
+        keys: &[Column],
+        retracts: bool,
+    ) -> (KernelsId, StateLayout) {
+        let mut set = empty_set(name.into(), "Accumulator");
+        let layout = accumulator::lower(&mut set, calls, input, keys, retracts);
+        (self.add(set, layout.size), layout)
+    }
+
+    fn closing(&self, clause: &str, keys: &[Expr], window: &WindowKey) -> Closing {
+        let layout = Layout::new(keys.iter().map(|key| key.ty.repr()));
+        let offset = |position: usize| layout.slot(position).offset;
+        let slots = WindowSlots { start: offset(window.start), end: offset(window.end), time: window.time.map(offset) };
+        Closing { slots, calendar: window.calendar, late: self.late(clause) }
+    }
+
+    fn late(&self, clause: &str) -> LatePolicy {
+        LatePolicy { clause: clause.into(), is_error: self.time.late_is_error }
+    }
+
+    fn slots(&self, node: &PhysicalNode, times: [usize; 2]) -> [Slot; 2] {
+        [0, 1].map(|port| layout(&self.input(node, port).columns).slot(times[port]))
+    }
+}
+
+fn slot_of(input: &PhysicalNode, time: &Expr) -> Slot {
+    layout(&input.columns).slot(time.as_column().expect("a time is a column"))
+}

@@ -1,0 +1,161 @@
+//! Window aggregation by slices: a row is counted once, in the step that it falls in, however many windows hold it.
+
+use super::{Closing, Grid, OpenWindows};
+use crate::context::Context;
+use crate::error::Result;
+use crate::kernel::{Accumulator, Transform};
+use crate::operator::keys::Keys;
+use crate::operator::time::{sortable_pair, time_in, time_of};
+use crate::operator::{Operator, Output};
+use crate::row::{self, Batch, RowKind, Slot};
+use crate::state::{Collection, KeyedState, LoneEntry, StateLayout, Timers};
+
+/// A key's finished slices by their ends, as exported accumulators, and how many it has had.
+const SLICES: usize = 0;
+const SEALED: usize = 4;
+
+/// A table function and the aggregation above it in one, for an input that only inserts.
+///
+/// The key's kernel leaves the window's columns zero. In the key of an open slice, `window_start` holds the slice's
+/// end, and `window_end` the end of the first window that counts it: a later one, if its rows are late.
+pub struct SliceAggregate<K, A> {
+    keys: Keys<K>,
+    time: Slot,
+    slices: OpenWindows,
+    windows: Windows<A>,
+}
+
+struct Windows<A> {
+    accumulator: A,
+    layout: StateLayout,
+    grid: Grid,
+    closing: Closing,
+    open_slices: KeyedState,
+    finished_slices: KeyedState,
+    /// Each key with finished slices, by the end of its next window.
+    timers: Timers,
+    /// Where the slices of one window are merged.
+    merged: LoneEntry,
+    key: Vec<u8>,
+    exported: Vec<u8>,
+}
+
+impl<K: Transform, A: Accumulator> SliceAggregate<K, A> {
+    /// An aggregation without any slice. The grid's size is a multiple of its step.
+    pub fn new(key: K, accumulator: A, layout: StateLayout, time: Slot, grid: Grid, closing: Closing) -> Self {
+        let slices = OpenWindows::new(closing.clone());
+        let windows = Windows {
+            accumulator,
+            open_slices: KeyedState::new(layout.clone()),
+            finished_slices: KeyedState::new(StateLayout {
+                size: SEALED + 8,
+                ..StateLayout::of(&[Collection::OrderedMap])
+            }),
+            timers: Timers::default(),
+            merged: LoneEntry::new(layout.clone()),
+            layout,
+            grid,
+            closing,
+            key: Vec::new(),
+            exported: Vec::new(),
+        };
+        Self { keys: Keys::new(key), time, slices, windows }
+    }
+}
+
+impl<K: Transform, A: Accumulator> Operator for SliceAggregate<K, A> {
+    fn process(&mut self, _: usize, input: &Batch, cx: &mut Context, _: &mut Output<'_>) -> Result<()> {
+        let Windows {
+            accumulator, grid, closing: Closing { slots, calendar, .. }, open_slices, key: slice_key, ..
+        } = &mut self.windows;
+        for (_, row, key) in self.keys.of(cx, input)? {
+            let time = time_of(row, self.time)?;
+            let mut ends = grid.windows(calendar.local(cx, time)).map(|(_, end)| end).peekable();
+            let slice_end = ends.peek().copied().unwrap_or_default();
+            let Some(first_open) = ends.find(|&end| time > cx.watermark() || !calendar.is_closed(cx, end)) else {
+                self.slices.late.drop(cx, time)?;
+                continue;
+            };
+            key.clone_into(slice_key);
+            slots.write(slice_key, slice_end, first_open, 0);
+            let mut entry = open_slices.entry(slice_key);
+            if entry.is_new() {
+                self.slices.open(slice_key);
+            }
+            accumulator.accumulate(cx, row, &mut entry)?;
+        }
+        Ok(())
+    }
+
+    fn advance(&mut self, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
+        let (windows, slices) = (&mut self.windows, &mut self.slices);
+        while let Some(end) = slices.timers.next().into_iter().chain(windows.timers.next()).min()
+            && slices.calendar.is_closed(cx, end)
+        {
+            for key in slices.timers.pop(end).iter().flat_map(|due| due.iter()) {
+                windows.seal(key, end, cx, output)?;
+            }
+            for key in windows.timers.pop(end).iter().flat_map(|due| due.iter()) {
+                windows.emit(key, end, cx, output)?;
+            }
+        }
+        slices.late.conclude(cx);
+        output.advance(cx.watermark())
+    }
+
+    fn waits_for_watermark(&self) -> bool {
+        self.slices.timers.next().or(self.windows.timers.next()).is_some()
+    }
+}
+
+impl<A: Accumulator> Windows<A> {
+    /// Finishes a slice, whose first window has this end.
+    fn seal(&mut self, slice_key: &[u8], end: i64, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
+        let (Closing { slots, calendar, .. }, mut slice) = (&self.closing, self.open_slices.entry(slice_key));
+        slice_key.clone_into(&mut self.key);
+        if self.grid.size == self.grid.step {
+            slots.write(&mut self.key, self.grid.start(end), end, calendar.last_time(cx, end));
+            self.accumulator.result(cx, RowKind::Insert, &self.key, &mut slice, output.batch)?;
+        } else {
+            slice.export(&self.layout, &mut self.exported)?;
+            slots.write(&mut self.key, 0, 0, 0);
+            let mut entry = self.finished_slices.entry(&self.key);
+            entry.set(SEALED, entry.get::<u64>(SEALED) + 1);
+            entry.ordered_add(
+                SLICES,
+                &sortable_pair(row::get(slice_key, slots.start), entry.get(SEALED)),
+                &self.exported,
+            );
+            if entry.is_new() {
+                self.timers.set(end, &self.key);
+            }
+        }
+        self.open_slices.remove(slice_key);
+        output.flush_if_full(cx)
+    }
+
+    /// Emits the window with this end, which holds all of the key's slices, and keeps those that the next one holds.
+    fn emit(&mut self, key: &[u8], end: i64, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
+        let (mut entry, mut window) = (self.finished_slices.entry(key), self.merged.entry());
+        entry.ordered_from(SLICES, 0).try_for_each(|(_, slice, _)| self.accumulator.merge(cx, slice, &mut window))?;
+        key.clone_into(&mut self.key);
+        self.closing.slots.write(&mut self.key, self.grid.start(end), end, self.closing.calendar.last_time(cx, end));
+        self.accumulator.result(cx, RowKind::Insert, &self.key, &mut window, output.batch)?;
+        if self.grid.cumulates {
+            window.export(&self.layout, &mut self.exported)?;
+            entry.clear(SLICES, Collection::OrderedMap);
+            entry.ordered_add(SLICES, &sortable_pair(self.grid.start(end) + 1, 0), &self.exported);
+        }
+        self.merged.reset();
+        let next_end = end + self.grid.step;
+        loop {
+            let oldest = entry.ordered_from(SLICES, 0).next().map(|(place, ..)| &*cx.bytes(place));
+            match oldest {
+                Some(place) if time_in(place) <= self.grid.start(next_end) => entry.ordered_remove(SLICES, place),
+                Some(_) => break self.timers.set(next_end, key),
+                None => break self.finished_slices.remove(key),
+            }
+        }
+        output.flush_if_full(cx)
+    }
+}
