@@ -119,7 +119,7 @@ fn past_a_limit_comes_a_refusal_that_names_it() {
     let far = if is_full() { 100_000 } else { 12_000 };
     let doubling =
         list(20, "", |n| format!("CREATE VIEW v{} AS SELECT * FROM v{n} UNION ALL SELECT * FROM v{n};", n + 1));
-    let json = |depth| format!("JSON_QUERY('{}', '$')", nested(depth, "[", "", "]"));
+    let json = |depth| format!("JSON_QUERY('{}', 'strict $' ERROR ON ERROR)", nested(depth, "[", "", "]"));
     let scripts = [
         ("script", " ".repeat(MAX_SCRIPT_BYTES + 1), format!("{} MiB", MAX_SCRIPT_BYTES >> 20)),
         (

@@ -22,7 +22,7 @@ const TIGHT: &str = "SET 'taskmanager.memory.managed.size' = '64 kb';";
 fn each_operator_says_that_it_spills_and_gives_the_same_answer() {
     for (operator, query) in [
         ("a sort", "SELECT g, s FROM t ORDER BY g DESC"),
-        ("an aggregation", "SELECT k, MAX(s), COUNT(DISTINCT g), LISTAGG(s) FROM t GROUP BY k ORDER BY k"),
+        ("an aggregation", "SELECT k, MAX(s), COUNT(DISTINCT g), LISTAGG(s) FROM t GROUP BY k ORDER BY 2"),
         ("a join", "SELECT a.id, b.s FROM t a FULL JOIN t b ON a.k = b.id AND a.g <> b.g ORDER BY 1, 2"),
         ("a join", "SELECT /*+ SHUFFLE_MERGE(a) */ a.id, b.s FROM t a JOIN t b ON a.k = b.id ORDER BY 1, 2"),
         (

@@ -14,6 +14,9 @@ use crate::validate::{Enforcers, LengthEnforcer};
 /// The names of Flink's options, a line each. A name that ends in a dot stands for all that start with it.
 const FLINK_OPTIONS: &str = include_str!("flink_options.txt");
 
+/// The options that Flink does not have.
+const OWN_OPTIONS: [&str; 2] = ["flinkc.late-rows", "flinkc.match.max-partial-matches"];
+
 pub const STATE_IS_KEPT: &str = "state is kept until the job ends";
 const NO_CHECKPOINTS: &str = "no checkpoints are written, so a job that stops starts again from the beginning";
 
@@ -234,10 +237,11 @@ fn without_effect(option: &Property) -> Result<Option<String>> {
 
 fn check_known(key: &Name) -> Result<()> {
     let text = key.text.as_str();
-    if FLINK_OPTIONS.lines().any(|name| if name.ends_with('.') { text.starts_with(name) } else { text == name }) {
+    let known = || FLINK_OPTIONS.lines().chain(OWN_OPTIONS);
+    if known().any(|name| if name.ends_with('.') { text.starts_with(name) } else { text == name }) {
         return Ok(());
     }
-    let names = || FLINK_OPTIONS.lines().filter(|name| !name.ends_with('.'));
+    let names = || known().filter(|name| !name.ends_with('.'));
     let lacks_prefix = || names().find(|name| name.strip_suffix(text).is_some_and(|rest| rest.ends_with('.')));
     let help = match lacks_prefix().or_else(|| nearest(text, names())) {
         Some(name) => format!("did you mean '{name}'?"),

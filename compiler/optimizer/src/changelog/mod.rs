@@ -21,13 +21,30 @@ use self::determinism::Unstable;
 pub fn infer(plan: &mut PhysicalPlan, settings: &Settings) -> Result<()> {
     let (mut inference, mut moved) =
         (Inference { settings, plan: PhysicalPlan::default(), facts: Vec::new() }, Vec::new());
-    for mut node in std::mem::take(&mut plan.nodes) {
+    let gives_history = gives_history(plan);
+    for (mut node, gives_history) in std::mem::take(&mut plan.nodes).into_iter().zip(gives_history) {
         node.inputs.iter_mut().for_each(|input| *input = moved[*input]);
-        moved.push(inference.adapt(node)?);
+        moved.push(inference.adapt(node, gives_history)?);
     }
     *plan = inference.plan;
     update_before::infer(plan);
     Ok(())
+}
+
+/// For each node, whether its changes are needed even in batch mode: as upserts to normalize, or as versions.
+fn gives_history(plan: &PhysicalPlan) -> Vec<bool> {
+    let mut is_needed = vec![false; plan.nodes.len()];
+    for (index, node) in plan.nodes.iter().enumerate().rev() {
+        match node.operator {
+            Operator::Normalize(_) => is_needed[node.inputs[0]] = true,
+            Operator::Time(TimeOperator::TemporalJoin { .. }) => is_needed[node.inputs[1]] = true,
+            Operator::Calc { .. } | Operator::Time(TimeOperator::ReplaceWatermarks { .. }) => {
+                is_needed[node.inputs[0]] |= is_needed[index];
+            }
+            _ => {}
+        }
+    }
+    is_needed
 }
 
 /// The plan so far, in which every node that updates has all four kinds of change.
@@ -49,8 +66,9 @@ struct Facts {
 
 impl Inference<'_> {
     /// Adds a node between whatever its inputs and its result need, and returns the last of these.
-    fn adapt(&mut self, mut node: PhysicalNode) -> Result<usize> {
+    fn adapt(&mut self, mut node: PhysicalNode, gives_history: bool) -> Result<usize> {
         match node.operator.clone() {
+            Operator::Sink(_) if self.settings.batch => node.inputs[0] = self.settle(node.inputs[0], node.span)?,
             Operator::Sink(target) => node.inputs[0] = self.fit_target(node.inputs[0], &target)?,
             Operator::Limit { offset, count } if self.facts[node.inputs[0]].updates.is_some() => {
                 let (first, last) =
@@ -74,7 +92,7 @@ impl Inference<'_> {
         let (keeps_state, span) = (keeps_state(&node.operator), node.span);
         let index = self.add(node)?;
         if self.settings.batch {
-            return self.settle(index, span);
+            return if gives_history { Ok(index) } else { self.settle(index, span) };
         }
         match self.mini_batch(span)? {
             Some(hold) if keeps_state && self.plan.nodes[index].updates() => self.then(index, Operator::Coalesce(hold)),

@@ -121,7 +121,7 @@ impl Entry<'_> {
             Relation::Aggregate { keys, calls } => return self.aggregate(inputs[0], keys, calls, plan),
             Relation::Sort(sort) => return self.sort(inputs[0], sort, node),
             Relation::Over(over) => return self.over(inputs[0], over, plan),
-            Relation::Rank(rank) => return self.rank(inputs[0], rank, plan),
+            Relation::Rank(rank) => return self.rank(inputs[0], rank, node),
             _ => unreachable!("subqueries are decorrelated first, and the other relations are fused"),
         };
         self.memo.add(Logical::Fixed(operator).over(inputs), &plan.columns, estimate, plan.span)

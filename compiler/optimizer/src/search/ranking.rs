@@ -3,7 +3,7 @@
 
 use flinkc_core::Kind;
 use flinkc_plan::expr::Comparison;
-use flinkc_plan::logical::{Over, OverCall, Rank, RankFunction, Sort, Window, identity};
+use flinkc_plan::logical::{Over, OverCall, Rank, RankFunction, Sort, TemporalJoin, Timed, Window, identity};
 use flinkc_plan::physical::Operator;
 use flinkc_plan::{Column, Expr, Plan, Relation, Span};
 
@@ -51,8 +51,9 @@ impl Entry<'_> {
         }
     }
 
-    pub fn rank(&mut self, mut input: GroupId, rank: &Rank, plan: &Plan) -> GroupId {
-        if !self.settings.batch {
+    pub fn rank(&mut self, mut input: GroupId, rank: &Rank, node: usize) -> GroupId {
+        let plan = &self.dag.nodes[node].plan;
+        if !self.settings.batch || self.gives_versions(node) {
             return self.top_n(input, rank.clone(), &plan.columns, plan.span);
         }
         let (window, call, estimate) =
@@ -95,10 +96,23 @@ impl Entry<'_> {
 
     /// Whether the order of a node's rows is that of a query's result.
     fn ends_query(&self, node: usize) -> bool {
+        self.dag.roots.iter().any(|&root| self.shows(root, node))
+    }
+
+    /// Whether a temporal join needs each change of a node, and not only its final rows.
+    fn gives_versions(&self, node: usize) -> bool {
+        self.dag.nodes.iter().any(|join| {
+            matches!(join.plan.relation, Relation::Timed(Timed::Join(TemporalJoin { times: Some(_), .. })))
+                && self.shows(join.inputs[1], node)
+        })
+    }
+
+    /// Whether at most filters and projections lie between `node` and `top`.
+    fn shows(&self, top: usize, node: usize) -> bool {
         let below = |&above: &usize| match &self.dag.nodes[above].plan.relation {
             Relation::Project(_) | Relation::Filter(_) => Some(self.dag.nodes[above].inputs[0]),
             _ => None,
         };
-        self.dag.roots.iter().any(|&root| std::iter::successors(Some(root), below).any(|above| above == node))
+        std::iter::successors(Some(top), below).any(|above| above == node)
     }
 }

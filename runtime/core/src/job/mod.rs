@@ -43,8 +43,11 @@ pub struct Job {
     nodes: Vec<Node>,
     /// The sources that have not ended, in the order of their turns.
     sources: VecDeque<(NodeId, Box<dyn Source>)>,
+    /// The operators that follow the wall clock.
+    clock_followers: Vec<NodeId>,
     input: Batch,
     host_output: Batch,
+    has_stepped: bool,
     /// Whether the operators have been told of a pause.
     has_paused: bool,
     /// After an error the operators' state is half updated, so the job refuses to go on.
@@ -59,8 +62,10 @@ impl Job {
             environment,
             nodes: Vec::new(),
             sources: VecDeque::new(),
+            clock_followers: Vec::new(),
             input,
             host_output,
+            has_stepped: false,
             has_paused: false,
             failure: None,
         }
@@ -85,6 +90,7 @@ impl Job {
 
     /// Adds an operator.
     pub fn add_operator(&mut self, inputs: &[NodeId], operator: Box<dyn Operator>) -> NodeId {
+        self.clock_followers.extend(operator.follows_clock().then_some(NodeId(self.nodes.len())));
         self.add(inputs, Work::Operator(operator, Box::new(Context::new(self.environment.clone())), Batch::default()))
     }
 
@@ -128,6 +134,7 @@ impl Job {
             if job.nodes[input.0].open_inputs == 0 {
                 return Err(Error::new("the query's input has ended").with_help("start a new query for more rows"));
             }
+            job.tick()?;
             node::deliver(&mut job.nodes[input.0..], 0, batch, &mut job.host_output)?;
             // An aggregate over no rows waits for the first pause.
             if job.has_paused { Ok(()) } else { job.pause() }
@@ -150,6 +157,7 @@ impl Job {
                     cx.environment.clock = job.environment.clock.clone();
                 }
             }
+            job.tick()?;
             job.pause()
         })
     }
@@ -157,6 +165,10 @@ impl Job {
     /// Reads one batch from the next source that has any. If none has, it flushes the operators and the sinks.
     pub fn step(&mut self) -> Result<Progress> {
         self.guarded(|job| {
+            // The first step may come before the host has set the clock.
+            if std::mem::replace(&mut job.has_stepped, true) {
+                job.tick()?;
+            }
             job.order_sources();
             for _ in 0..job.sources.len() {
                 if job.read_next()? {
@@ -198,6 +210,12 @@ impl Job {
             self.sources.push_back((node, source));
         }
         Ok(!is_silent)
+    }
+
+    #[inline]
+    fn tick(&mut self) -> Result<()> {
+        let Self { clock_followers, nodes, host_output, .. } = self;
+        clock_followers.iter().try_for_each(|node| node::tell_first(&mut nodes[node.0..], News::Tick, host_output))
     }
 
     fn pause(&mut self) -> Result<()> {

@@ -67,10 +67,13 @@ pub fn advance(nodes: &mut [Node], port: usize, watermark: Option<i64>, host_out
 
 /// Tells every operator downstream of the first of `nodes`.
 pub fn tell(nodes: &mut [Node], news: News, host_output: &mut Batch) -> Result<()> {
-    downstream(nodes).into_iter().try_for_each(|index| {
-        let (node, later) = nodes[index..].split_at_mut(1);
-        operate(&mut node[0], later, host_output, |operator, cx, output| operator.hear(news, cx, output))
-    })
+    downstream(nodes).into_iter().try_for_each(|index| tell_first(&mut nodes[index..], news, host_output))
+}
+
+/// Tells only the first of `nodes`.
+pub fn tell_first(nodes: &mut [Node], news: News, host_output: &mut Batch) -> Result<()> {
+    let Some((node, later)) = nodes.split_first_mut() else { return Ok(()) };
+    operate(node, later, host_output, |operator, cx, output| operator.hear(news, cx, output))
 }
 
 /// The highest watermark at which an operator downstream of the first of `nodes` holds results.

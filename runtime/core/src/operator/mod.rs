@@ -49,6 +49,11 @@ pub trait Operator: Send {
         false
     }
 
+    /// Whether it makes watermarks of the wall clock, and so needs [`News::Tick`].
+    fn follows_clock(&self) -> bool {
+        false
+    }
+
     /// What it would like to get next.
     fn demand(&self) -> Demand {
         Demand::Any
@@ -71,6 +76,8 @@ pub enum News {
     Part(Part),
     /// It has no rows ready. Results downstream may be waiting, at so high a watermark.
     Silent(Option<i64>),
+    /// Time has passed, and no row that has read the clock is still on its way.
+    Tick,
 }
 
 /// What an operator asks of the driver. It must still cope with whatever it gets.

@@ -9,6 +9,9 @@ use self::case::Case;
 use self::judge::judge;
 use crate::support::{Executable, Run, Scratch, assert_all_pass, data_files, is_filtered, is_full, is_selected};
 
+/// The cases whose answer shows what only streaming has.
+const DIFFERENT_IN_BATCH_MODE: &[&str] = &[];
+
 pub fn cases() -> impl Iterator<Item = Case> {
     data_files("tests/conformance", "cases")
         .into_iter()
@@ -23,11 +26,9 @@ fn jit() {
 
 #[test]
 fn batch_mode() {
-    /// An aggregate without `GROUP BY` over no rows has a row only in batch mode.
-    const DIFFERENT: &[&str] = &[];
     let cases = cases().filter(|case| is_full() || is_filtered() || is_in_quick_slice(case));
     let cases: Vec<Case> =
-        cases.filter(|case| !DIFFERENT.contains(&&*case.id)).filter_map(Case::in_batch_mode).collect();
+        cases.filter(|case| !DIFFERENT_IN_BATCH_MODE.contains(&&*case.id)).filter_map(Case::in_batch_mode).collect();
     if !(is_filtered() && cases.is_empty()) {
         check_with_jit(cases);
     }

@@ -38,9 +38,6 @@ impl Validator<'_> {
             return Err(Diagnostic::new(as_of.span, "AS OF needs a time attribute of the left table")
                 .help("name the column of its WATERMARK, or one that is AS PROCTIME()"));
         }
-        if self.is_batch {
-            return Err(Diagnostic::unsupported(as_of.span, "a temporal join by event time in batch mode"));
-        }
         let Some(version) = right.columns.iter().position(|column| column.time == Some(TimeAttribute::Event)) else {
             return Err(Diagnostic::new(table, "this table has no event time, so it has no versions")
                 .help("give it a WATERMARK and a PRIMARY KEY, or look it up AS OF a column that is AS PROCTIME()"));

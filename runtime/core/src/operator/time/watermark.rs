@@ -6,7 +6,7 @@ use crate::connector::Part;
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::kernel::Transform;
-use crate::operator::{Demand, News, Operator, Output, Signal};
+use crate::operator::{Demand, News, Operator, Output};
 use crate::row::{self, Batch};
 use crate::types::{Timestamp, quote_identifier};
 
@@ -163,6 +163,7 @@ impl<T: Transform> Operator for AssignWatermarks<T> {
     fn hear(&mut self, news: News, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
         match news {
             News::Silent(waiting_at) => return self.silent(waiting_at, cx, output),
+            News::Tick => {}
             News::Part(part) if part.number == self.part.number => self.part = part,
             News::Part(part) => {
                 self.of_earlier_parts = self.of_earlier_parts.max(self.highest);
@@ -196,10 +197,6 @@ impl ReplaceWatermarks {
     pub fn new(follows_clock: bool) -> Self {
         Self { follows_clock }
     }
-
-    fn tick(&self, cx: &Context, output: &mut Output<'_>) -> Result<()> {
-        if self.follows_clock { output.advance(cx.now() - 1) } else { Ok(()) }
-    }
 }
 
 impl Operator for ReplaceWatermarks {
@@ -207,16 +204,15 @@ impl Operator for ReplaceWatermarks {
         output.forward(input)
     }
 
-    fn signal(&mut self, signal: Signal, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
-        if signal == Signal::Idle { self.tick(cx, output) } else { Ok(()) }
-    }
-
     fn advance(&mut self, _: &mut Context, _: &mut Output<'_>) -> Result<()> {
         Ok(())
     }
 
-    /// News comes between a source's batches, when no row that has read the clock is still on its way.
-    fn hear(&mut self, _: News, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
-        self.tick(cx, output)
+    fn hear(&mut self, news: News, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
+        if news == News::Tick { output.advance(cx.now() - 1) } else { Ok(()) }
+    }
+
+    fn follows_clock(&self) -> bool {
+        self.follows_clock
     }
 }
