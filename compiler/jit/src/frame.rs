@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::{null, null_mut};
 
 use flinkc_core::row::check_size;
-use flinkc_core::{Error, Result, RowKind};
+use flinkc_core::{Error, Result, RowKind, bytes};
 use flinkc_functions::declaration::{Register, Site};
 use flinkc_kernel::dynamic::Arguments;
 use flinkc_kernel::ir::{Failure, KernelSet};
@@ -60,7 +60,20 @@ impl<'a, 'e> Frame<'a, 'e> {
     pub unsafe fn run(&mut self, entrypoint: Entrypoint) -> Result<bool> {
         // SAFETY: the caller's promise.
         let status = unsafe { entrypoint(self) };
-        self.error.take().map_or(Ok(status == status::DONE), Err)
+        if status != status::FAILED {
+            return Ok(status == status::DONE);
+        }
+        self.error.take().map_or(Ok(false), Err)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn report_call(&mut self, site: usize, outcome: std::thread::Result<Result<()>>) -> u64 {
+        let call = &self.set.sites[site];
+        self.report(match outcome {
+            Ok(Err(error)) => error.within(&call.sql),
+            _ => Error::new(format!("the function {} has a bug", call.function.name())),
+        })
     }
 
     fn report(&mut self, error: Error) -> u64 {
@@ -72,20 +85,15 @@ impl<'a, 'e> Frame<'a, 'e> {
 /// Calls the function of a site, and leaves its result in the first register.
 ///
 /// # Safety
-/// `registers` must hold the site's arguments, and have room for at least one register.
-pub unsafe extern "C" fn call<'a>(frame: &mut Frame<'a, '_>, index: usize, registers: *mut Register<'a>) -> u64 {
-    let (call, site) = (&frame.set.sites[index], &frame.sites[index]);
+/// `registers` must point to `count` of them, which hold the site's arguments.
+pub unsafe extern "C" fn call<'a>(frame: &mut Frame<'a, '_>, index: usize, registers: *mut Register<'a>, count: usize) -> u64 {
+    let (function, site) = (frame.set.sites[index].function, &frame.sites[index]);
     // SAFETY: the caller's promise.
-    let arguments = unsafe { std::slice::from_raw_parts(registers, call.arguments.len()) };
-    let invoke = || (call.function.invoke)(frame.arguments.cx, site, frame.arguments.entry.as_deref_mut(), arguments);
+    let registers = unsafe { std::slice::from_raw_parts_mut(registers, count) };
+    let invoke = || (function.invoke)(frame.arguments.cx, site, frame.arguments.entry.as_deref_mut(), registers);
     match catch_unwind(AssertUnwindSafe(invoke)) {
-        Ok(Ok(result)) => {
-            // SAFETY: the caller's promise.
-            unsafe { registers.write(result) };
-            status::DONE
-        }
-        Ok(Err(error)) => frame.report(error.within(&call.sql)),
-        Err(_) => frame.report(Error::new(format!("the function {} has a bug", call.function.name()))),
+        Ok(Ok(())) => status::DONE,
+        outcome => frame.report_call(index, outcome),
     }
 }
 
@@ -116,13 +124,5 @@ pub unsafe extern "C" fn compare(left: *const u8, left_length: usize, right: *co
     // SAFETY: the caller's promise.
     let slice =
         |address, length| if length == 0 { &[][..] } else { unsafe { std::slice::from_raw_parts(address, length) } };
-    slice(left, left_length).cmp(slice(right, right_length)) as i64
-}
-
-/// # Safety
-/// Both addresses must point to `length` bytes that do not overlap, unless that is none.
-pub unsafe extern "C" fn copy(to: *mut u8, from: *const u8, length: usize) -> u64 {
-    // SAFETY: the caller's promise.
-    unsafe { std::ptr::copy_nonoverlapping(from, to, length) };
-    status::DONE
+    bytes::compare(slice(left, left_length), slice(right, right_length)) as i64
 }

@@ -172,7 +172,12 @@ impl Translator<'_> {
 
     fn call(&mut self, site: usize, arguments: &[Operand], value: Option<Var>, null: Option<Var>) {
         const SIZE: usize = size_of::<Register<'_>>();
-        let registers = self.stack_memory(SIZE * arguments.len().max(1));
+        let count = arguments.len().max(1);
+        let registers = self.stack_memory(SIZE * count);
+        if arguments.is_empty() {
+            let null = self.word(Register::NULL_TAG as usize);
+            [0, 8, 16].into_iter().for_each(|offset| _ = self.builder.ins().store(MEMORY, null, registers, offset));
+        }
         for (index, argument) in arguments.iter().enumerate() {
             let tag = if argument.value.repr() == Repr::Bytes { Register::SLICE_TAG } else { Register::SCALAR_TAG };
             let (is_null, null_tag, tag) =
@@ -183,8 +188,8 @@ impl Translator<'_> {
                 self.builder.ins().store(MEMORY, word, registers, (SIZE * index + offset) as i32);
             }
         }
-        let site = self.word(site);
-        let status = self.callback(frame::call as *const (), &[self.frame, site, registers]);
+        let (site, count) = (self.word(site), self.word(count));
+        let status = self.callback(frame::call as *const (), &[self.frame, site, registers, count]);
         let succeeded = self.builder.ins().icmp_imm_u(IntCC::Equal, status, status::DONE as i64);
         self.go_on_if(succeeded, self.failed);
         if let Some(var) = value {
@@ -223,7 +228,7 @@ impl Translator<'_> {
                 Words::Scalar(scalar) => scalar,
                 Words::Slice(address, length) => {
                     let (to, high) = (self.builder.ins().iadd(row, cursor), self.builder.ins().ishl_imm_u(length, 32));
-                    self.callback(frame::copy as *const (), &[to, address, length]);
+                    self.builder.call_memcpy(self.target, to, address, length);
                     let place = self.builder.ins().bor(high, cursor);
                     cursor = self.builder.ins().iadd(cursor, length);
                     self.builder.ins().select(length, place, length)

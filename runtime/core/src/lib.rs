@@ -2,6 +2,7 @@
 //!
 //! This crate is an implementation detail of `flinkc`, which re-exports the stable parts.
 
+pub mod bytes;
 pub mod connector;
 pub mod context;
 pub mod error;
@@ -10,6 +11,7 @@ pub mod kernel;
 pub mod nfa;
 pub mod operator;
 pub mod row;
+mod page;
 mod spill;
 pub mod state;
 pub mod types;

@@ -47,7 +47,7 @@ pub fn call(name: &Ident, signature: &Signature) -> TokenStream {
 /// The function that the JIT and the interpreter call. Its signature is the same for all functions.
 pub fn invoke(signature: &Signature) -> TokenStream {
     let arguments = sql_inputs(signature).enumerate().map(|(index, input)| match input {
-        Input::Rest => quote!(cx.slice(registers[#index..].iter().map(|register| register.get()))),
+        Input::Rest => quote!(cx.slice(registers[#index..site.arguments().len()].iter().map(|register| register.get()))),
         _ => quote!(registers[#index].get()),
     });
     let site = signature.needs_site().then(|| quote!(site,));
@@ -58,9 +58,10 @@ pub fn invoke(signature: &Signature) -> TokenStream {
             cx: &'a abi::Context,
             site: &'a abi::Site,
             entry: Option<&mut abi::Entry<'_>>,
-            registers: &[abi::Register<'a>],
-        ) -> abi::Result<abi::Register<'a>> {
-            Ok(abi::Register::new(call(cx, #site #entry #(#arguments),*) #question_mark))
+            registers: &mut [abi::Register<'a>],
+        ) -> abi::Result<()> {
+            registers[0] = abi::Register::new(call(cx, #site #entry #(#arguments),*) #question_mark);
+            Ok(())
         }
     }
 }

@@ -124,10 +124,11 @@ impl<'a> Frame<'a, '_> {
             true => Register::NULL,
             false => self.expr(&argument.value).to_register(argument.value.repr()),
         };
-        let registers: Vec<_> = arguments.iter().map(register).collect();
+        let mut registers: Vec<_> = arguments.iter().map(register).chain([Register::NULL]).collect();
         let (call, site) = (&self.interpreter.set.sites[index], &self.interpreter.sites[index]);
-        let result = (call.function.invoke)(self.arguments.cx, site, self.arguments.entry.as_deref_mut(), &registers);
-        let result = result.map_err(|error| error.within(&call.sql))?;
+        (call.function.invoke)(self.arguments.cx, site, self.arguments.entry.as_deref_mut(), &mut registers)
+            .map_err(|error| error.within(&call.sql))?;
+        let result = registers[0];
         value.inspect(|var| self.variables[var.0] = Datum::from_register(result, var.1));
         null.inspect(|var| self.variables[var.0] = result.is_null().into());
         Ok(())

@@ -3,7 +3,8 @@
 use crate::context::Context;
 use crate::error::Result;
 use crate::kernel::Transform;
-use crate::row::{Batch, RowKind};
+use crate::row::{Batch, Changes, RowKind};
+use crate::state::KeyedState;
 
 /// A transform that computes one key for each row, and the keys of the latest batch.
 pub(super) struct Keys<K> {
@@ -22,9 +23,43 @@ impl<K: Transform> Keys<K> {
         &'a mut self,
         cx: &Context,
         input: &'a Batch,
-    ) -> Result<impl Iterator<Item = (RowKind, &'a [u8], &'a [u8])> + use<'a, K>> {
+    ) -> Result<Keyed<'a>> {
+        self.ahead_of(|_| {}, cx, input)
+    }
+
+    /// Each change with its key, which is about to be looked up in `state`.
+    #[inline]
+    pub fn for_lookup<'a>(
+        &'a mut self,
+        state: &KeyedState,
+        cx: &Context,
+        input: &'a Batch,
+    ) -> Result<Keyed<'a>> {
+        self.ahead_of(|keys| state.prefetch(keys), cx, input)
+    }
+
+    /// Each change with its key, after `prepare` has seen all keys.
+    #[inline]
+    pub fn ahead_of<'a>(&'a mut self, prepare: impl FnOnce(&Batch), cx: &Context, input: &'a Batch) -> Result<Keyed<'a>> {
         self.computed.clear();
         self.transform.apply(cx, input, &mut self.computed)?;
-        Ok(input.iter().zip(self.computed.iter()).map(|((kind, row), (_, key))| (kind, row, key)))
+        prepare(&self.computed);
+        Ok(Keyed { rows: input.iter(), keys: self.computed.iter() })
+    }
+}
+
+/// The kind, the row and the key of each change.
+pub(super) struct Keyed<'a> {
+    rows: Changes<'a>,
+    keys: Changes<'a>,
+}
+
+impl<'a> Iterator for Keyed<'a> {
+    type Item = (RowKind, &'a [u8], &'a [u8]);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let (kind, row) = self.rows.next()?;
+        Some((kind, row, self.keys.next()?.1))
     }
 }

@@ -1,6 +1,7 @@
 //! Batches of changes.
 
-use std::fmt;
+use std::iter::Zip;
+use std::{fmt, slice};
 
 use super::{RowWriter, check_size};
 use crate::error::Result;
@@ -114,10 +115,8 @@ impl Batch {
 
     /// Each change, in order.
     #[inline]
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = (RowKind, &[u8])> {
-        let mut start = 0;
-        let next = move |(&kind, &end)| (kind, &self.data[std::mem::replace(&mut start, end)..end]);
-        self.kinds.iter().zip(&self.ends).map(next)
+    pub fn iter(&self) -> Changes<'_> {
+        Changes { data: &self.data, start: 0, rows: self.kinds.iter().zip(&self.ends) }
     }
 
     /// Appends a copy of a row.
@@ -182,3 +181,27 @@ impl Batch {
         self.ends.last().copied().unwrap_or(0)
     }
 }
+
+/// The kind and the row of each change in a batch.
+pub struct Changes<'a> {
+    data: &'a [u8],
+    start: usize,
+    rows: Zip<slice::Iter<'a, RowKind>, slice::Iter<'a, usize>>,
+}
+
+impl<'a> Iterator for Changes<'a> {
+    type Item = (RowKind, &'a [u8]);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let (&kind, &end) = self.rows.next()?;
+        Some((kind, &self.data[std::mem::replace(&mut self.start, end)..end]))
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.rows.size_hint()
+    }
+}
+
+impl ExactSizeIterator for Changes<'_> {}

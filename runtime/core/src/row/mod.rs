@@ -22,7 +22,7 @@ mod layout;
 mod scalar;
 mod writer;
 
-pub use batch::{Batch, RowKind};
+pub use batch::{Batch, Changes, RowKind};
 pub use layout::{Layout, Repr, Slot};
 pub use scalar::Scalar;
 pub use writer::RowWriter;

@@ -1,27 +1,28 @@
 //! Pages of memory, handed out in blocks that never move.
 
+use crate::page::{FULL_PAGE, Page};
 use crate::row::Scalar;
 
 const ALIGNMENT: usize = 8;
 const FIRST_PAGE: usize = 256;
-const FULL_PAGE: usize = 64 << 10;
 const OFFSET_BITS: u32 = (FULL_PAGE / ALIGNMENT).ilog2();
-/// Blocks up to this size are rounded up to [`ALIGNMENT`], and larger ones to [`COARSE_STEP`].
+/// Blocks up to this size are rounded up to [`ALIGNMENT`], and larger ones by at most an eighth.
 const FINE_LIMIT: usize = 1024;
-const COARSE_STEP: usize = 128;
+const STEPS_PER_DOUBLING: usize = 8;
 /// A block over this size has a page of its own.
 const SHARED_LIMIT: usize = FULL_PAGE / 4;
 
 /// The page and offset of a block.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Handle(pub u32);
 
 impl Handle {
     pub const NONE: Self = Self(0);
 
+    #[inline]
     fn new(page: usize, offset: usize) -> Self {
         let handle = u32::try_from(page << OFFSET_BITS | (offset / ALIGNMENT));
-        Self(handle.expect("one key group's state is over its limit of 32 GiB"))
+        Self(handle.expect("one operator's state is over its limit of 32 GiB"))
     }
 
     #[inline]
@@ -52,8 +53,9 @@ impl Scalar for Handle {
 /// Pages grow from small to full size, so that an operator with few keys stays small.
 #[derive(Default)]
 pub(super) struct Arena {
-    pages: Vec<Box<[u8]>>,
+    pages: Vec<Page>,
     open_page: usize,
+    open_size: usize,
     used: usize,
     /// By size class, the first free block. Each free block starts with the handle of the next.
     free_blocks: Vec<Handle>,
@@ -63,30 +65,25 @@ pub(super) struct Arena {
 
 impl Arena {
     /// A block of at least `size` bytes, with any contents.
+    #[inline]
     pub fn allocate(&mut self, size: usize) -> Handle {
-        if self.pages.is_empty() {
-            // The first bytes stay unused, so that no block has the handle `NONE`.
-            self.add_page(FIRST_PAGE);
-            self.used = ALIGNMENT;
-        }
         if size > SHARED_LIMIT {
-            return Handle::new(self.add_page(size), 0);
+            return self.allocate_alone(size);
         }
         let (class, size) = size_class(size);
         if let Some(&block) = self.free_blocks.get(class).filter(|&&block| block != Handle::NONE) {
             self.free_blocks[class] = Handle::read(self.get(block));
             return block;
         }
-        let page_size = self.pages[self.open_page].len();
-        if self.used + size > page_size {
-            self.open_page = self.add_page((page_size * 2).clamp(size, FULL_PAGE));
-            self.used = 0;
+        if self.used + size > self.open_size {
+            self.open(size);
         }
         self.used += size;
         Handle::new(self.open_page, self.used - size)
     }
 
     /// Gives back a block that was allocated with this `size`.
+    #[inline]
     pub fn free(&mut self, block: Handle, size: usize) {
         if size > SHARED_LIMIT {
             self.allocated_bytes -= std::mem::take(&mut self.pages[block.page()]).len();
@@ -115,22 +112,41 @@ impl Arena {
         self.allocated_bytes
     }
 
+    #[cold]
+    fn open(&mut self, size: usize) {
+        self.open_size = (self.open_size * 2).clamp(FIRST_PAGE.max(size + ALIGNMENT), FULL_PAGE);
+        self.open_page = self.add_page(self.open_size);
+        // The first bytes stay unused, so that no block has the handle `NONE`.
+        self.used = ALIGNMENT;
+    }
+
+    #[cold]
+    fn allocate_alone(&mut self, size: usize) -> Handle {
+        if self.pages.is_empty() {
+            self.open(0);
+        }
+        Handle::new(self.add_page(size), 0)
+    }
+
     fn add_page(&mut self, size: usize) -> usize {
         let page = self.free_pages.pop().unwrap_or_else(|| {
-            self.pages.push(Box::default());
+            self.pages.push(Page::default());
             self.pages.len() - 1
         });
-        self.pages[page] = vec![0; size].into();
+        self.pages[page] = Page::zeroed(size);
         self.allocated_bytes += size;
         page
     }
 }
 
 /// The class of a block, and the size of all blocks in that class.
+#[inline]
 fn size_class(size: usize) -> (usize, usize) {
     if size <= FINE_LIMIT {
         (size.div_ceil(ALIGNMENT), size.next_multiple_of(ALIGNMENT))
     } else {
-        (FINE_LIMIT / ALIGNMENT + (size - FINE_LIMIT).div_ceil(COARSE_STEP), size.next_multiple_of(COARSE_STEP))
+        let doublings = ((size - 1) / FINE_LIMIT).ilog2() as usize;
+        let step = (FINE_LIMIT / STEPS_PER_DOUBLING) << doublings;
+        (FINE_LIMIT / ALIGNMENT + doublings * STEPS_PER_DOUBLING + size.div_ceil(step), size.next_multiple_of(step))
     }
 }

@@ -45,6 +45,7 @@ impl Entry<'_> {
     }
 
     /// The contents of a [`Collection::Value`].
+    #[inline]
     pub fn value(&self, at: usize) -> Option<&[u8]> {
         self.root(at).map(|node| self.heap.payload(node))
     }
@@ -57,7 +58,7 @@ impl Entry<'_> {
     /// Replaces the contents of a [`Collection::Value`] with these parts, joined.
     #[inline]
     pub fn set_value_from(&mut self, at: usize, parts: &[&[u8]]) {
-        self.clear(at, Collection::Value);
+        self.root(at).inspect(|&node| self.heap.free(node));
         let node = self.heap.allocate(parts);
         self.set(at, node);
     }

@@ -1,8 +1,10 @@
-//! Lists and multisets: rings of nodes in order of arrival. A multiset's nodes are also in the shard's index.
+//! Lists and multisets: rings of nodes in order of arrival. A multiset's nodes are also in the heap's index.
 
 use super::arena::Handle;
-use super::node::{Link, Member};
-use super::{Collection, Entry, ShortHash};
+use super::index::ShortHash;
+use super::node::Link;
+use super::{Collection, Entry};
+use crate::bytes;
 use crate::error::Result;
 use crate::row::{self, Scalar};
 
@@ -108,30 +110,32 @@ impl Entry<'_> {
         let skipped = if collection == Collection::TalliedMultiset { TALLY } else { 0 };
         while let Some(node) = self.root(at) {
             if collection != Collection::List {
-                let hash = ShortHash::of(&self.heap.hasher, self.owner(at), &self.heap.payload(node)[skipped..]);
-                self.unindex(hash, node);
+                let hash = self.hash(at, &self.heap.payload(node)[skipped..]);
+                self.heap.members.remove(hash, node);
             }
             self.unlink(at, node);
             self.heap.free(node);
         }
     }
 
+    #[inline(always)]
     fn add_member(&mut self, at: usize, prefix: &[u8], value: &[u8]) -> (Handle, u64) {
-        let (owner, hash, found) = self.find_member(at, prefix.len(), value);
+        let (hash, found) = self.find_member(at, prefix.len(), value);
         if let Some(node) = found {
             return (node, self.heap.add_to_count(node, 1));
         }
         let node = self.heap.allocate(&[prefix, value]);
         self.append(at, node);
-        self.heap.members.insert_unique(hash.widen(), Member { hash, node, owner }, |member| member.hash.widen());
+        self.heap.set_owner(node, self.record);
+        self.heap.members.insert(hash, node);
         (node, 1)
     }
 
     fn remove_member(&mut self, at: usize, skipped: usize, value: &[u8]) -> Option<u64> {
-        let (_, hash, node) = self.find_member(at, skipped, value);
+        let (hash, node) = self.find_member(at, skipped, value);
         let left = self.heap.add_to_count(node?, -1);
         if left == 0 {
-            self.unindex(hash, node?);
+            self.heap.members.remove(hash, node?);
             self.unlink(at, node?);
             self.heap.free(node?);
         }
@@ -143,23 +147,21 @@ impl Entry<'_> {
         Some(self.heap.link(node, Link::After)).filter(|&next| next != self.get(at))
     }
 
-    fn owner(&self, at: usize) -> u64 {
-        u64::from(self.record.0) << 32 | at as u64
+    /// Two slots of a record never give a value the same hash, so a node need not say which it belongs to.
+    #[inline(always)]
+    fn hash(&self, at: usize, value: &[u8]) -> ShortHash {
+        const ODD: u32 = 0x9e37_79b9;
+        ShortHash(ShortHash::of(&self.heap.hasher, self.record.0, value).0 ^ (at as u32).wrapping_mul(ODD))
     }
 
-    fn find_member(&self, at: usize, skipped: usize, value: &[u8]) -> (u64, ShortHash, Option<Handle>) {
-        let owner = self.owner(at);
-        let hash = ShortHash::of(&self.heap.hasher, owner, value);
-        let is_it = |member: &Member| member.owner == owner && self.heap.payload(member.node)[skipped..] == *value;
-        (owner, hash, self.heap.members.find(hash.widen(), is_it).map(|member| member.node))
+    #[inline(always)]
+    fn find_member(&self, at: usize, skipped: usize, value: &[u8]) -> (ShortHash, Option<Handle>) {
+        let (hash, heap) = (self.hash(at, value), &*self.heap);
+        let is_it = |node| heap.owner(node) == self.record && bytes::equal(value, &heap.payload(node)[skipped..]);
+        (hash, heap.members.find(hash, is_it))
     }
 
-    fn unindex(&mut self, hash: ShortHash, node: Handle) {
-        if let Ok(member) = self.heap.members.find_entry(hash.widen(), |member| member.node == node) {
-            member.remove();
-        }
-    }
-
+    #[inline]
     fn append(&mut self, at: usize, node: Handle) {
         let (first, last) = self.root(at).map_or((node, node), |first| (first, self.heap.link(first, Link::Before)));
         self.join(last, node);
@@ -167,6 +169,7 @@ impl Entry<'_> {
         self.set(at, first);
     }
 
+    #[inline]
     fn unlink(&mut self, at: usize, node: Handle) {
         let (before, after) = (self.heap.link(node, Link::Before), self.heap.link(node, Link::After));
         self.join(before, after);
@@ -175,6 +178,7 @@ impl Entry<'_> {
         }
     }
 
+    #[inline(always)]
     fn join(&mut self, before: Handle, after: Handle) {
         self.heap.set_link(before, Link::After, after);
         self.heap.set_link(after, Link::Before, before);

@@ -1,16 +1,17 @@
 //! The nodes that every collection is made of.
 
 use foldhash::fast::RandomState;
-use hashbrown::HashTable;
 
-use super::ShortHash;
 use super::arena::{Arena, Handle};
+use super::index::Index;
 use super::object::Objects;
+use crate::bytes;
 use crate::row::{self, Scalar};
 
 const COUNT: usize = 8;
 const LENGTH: usize = 16;
-const PAYLOAD: usize = 20;
+const OWNER: usize = 20;
+const PAYLOAD: usize = 24;
 
 /// One of a node's two links: its neighbours in a list, or its children in a tree.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,26 +26,20 @@ impl Link {
     }
 }
 
-/// A multiset's value in the index of its shard.
-pub(super) struct Member {
-    pub hash: ShortHash,
-    pub node: Handle,
-    /// The record and the slot of the multiset.
-    pub owner: u64,
-}
-
-/// The collections of one shard. A node is two links, a count, and a payload with its length.
+/// The collections of one state. A node is two links, a count, a payload with its length, and in a multiset the
+/// record that it belongs to.
 #[derive(Default)]
 pub(super) struct Heap {
     nodes: Arena,
-    pub members: HashTable<Member>,
+    /// The nodes of all multisets.
+    pub members: Index,
     pub hasher: RandomState,
     pub objects: Objects,
 }
 
 impl Heap {
     /// A node without links that counts 1, whose payload is the parts joined.
-    #[inline]
+    #[inline(always)]
     pub fn allocate(&mut self, parts: &[&[u8]]) -> Handle {
         let length: usize = parts.iter().map(|part| part.len()).sum();
         let node = self.nodes.allocate(PAYLOAD + length);
@@ -54,12 +49,13 @@ impl Heap {
         (length as u32).write(&mut bytes[LENGTH..]);
         let mut at = PAYLOAD;
         for part in parts {
-            bytes[at..at + part.len()].copy_from_slice(part);
+            bytes::copy(&mut bytes[at..], part);
             at += part.len();
         }
         node
     }
 
+    #[inline]
     pub fn free(&mut self, node: Handle) {
         self.nodes.free(node, PAYLOAD + self.payload(node).len());
     }
@@ -91,6 +87,16 @@ impl Heap {
         row::get(self.nodes.get(node), COUNT)
     }
 
+    #[inline]
+    pub fn owner(&self, node: Handle) -> Handle {
+        row::get(self.nodes.get(node), OWNER)
+    }
+
+    #[inline]
+    pub fn set_owner(&mut self, node: Handle, record: Handle) {
+        record.write(&mut self.nodes.get_mut(node)[OWNER..]);
+    }
+
     /// Changes a node's count, and returns the new one.
     #[inline]
     pub fn add_to_count(&mut self, node: Handle, change: i64) -> u64 {
@@ -100,6 +106,6 @@ impl Heap {
     }
 
     pub fn allocated_bytes(&self) -> usize {
-        self.nodes.allocated_bytes() + self.members.allocation_size()
+        self.nodes.allocated_bytes() + self.members.peak_bytes(0)
     }
 }

@@ -23,7 +23,7 @@ impl Objects {
     fn insert(&mut self, object: Box<dyn Object>) -> Handle {
         let handle = self.vacant.pop().unwrap_or_else(|| {
             self.objects.push(None);
-            Handle(u32::try_from(self.objects.len()).expect("one key group has under 2^32 objects"))
+            Handle(u32::try_from(self.objects.len()).expect("an operator has under 2^32 objects"))
         });
         *self.place(handle) = Some(object);
         handle

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use super::Entry;
 use super::arena::Handle;
 use super::node::{Heap, Link};
+use crate::bytes;
 use crate::row::{self, Scalar};
 
 const KEY_LENGTH: usize = u64::WIDTH;
@@ -59,7 +60,7 @@ impl Entry<'_> {
     pub fn ordered_position(&self, at: usize, key: &[u8]) -> u64 {
         let (mut node, mut position) = (self.get(at), 0);
         while node != Handle::NONE {
-            let side = if key <= self.heap.key_and_value(node).0 { Link::Before } else { Link::After };
+            let side = if bytes::compare(key, self.heap.key_and_value(node).0).is_le() { Link::Before } else { Link::After };
             let child = self.heap.link(node, side);
             if side == Link::After {
                 position += self.heap.total(node) - self.heap.total(child);
@@ -70,6 +71,7 @@ impl Entry<'_> {
     }
 
     /// The keys of an ordered map, from the one that holds `position` on.
+    #[inline]
     pub fn ordered_from(&self, at: usize, mut position: u64) -> Ordered<'_> {
         self.descend(at, |heap, node| {
             let through_node = heap.total(node) - heap.total(heap.link(node, Link::After));
@@ -81,9 +83,10 @@ impl Entry<'_> {
 
     /// The keys of an ordered map that are not less than `key`.
     pub fn ordered_seek(&self, at: usize, key: &[u8]) -> Ordered<'_> {
-        self.descend(at, |heap, node| key <= heap.key_and_value(node).0)
+        self.descend(at, |heap, node| bytes::compare(key, heap.key_and_value(node).0).is_le())
     }
 
+    #[inline(always)]
     fn descend(&self, at: usize, mut includes: impl FnMut(&Heap, Handle) -> bool) -> Ordered<'_> {
         let (mut node, mut pending) = (self.get(at), SmallVec::new());
         while node != Handle::NONE {
@@ -103,7 +106,7 @@ impl Entry<'_> {
 pub struct Ordered<'a> {
     heap: &'a Heap,
     /// The nodes to come whose earlier subtrees are done, the next one last.
-    pending: SmallVec<[Handle; 32]>,
+    pending: SmallVec<[Handle; 16]>,
 }
 
 impl<'a> Iterator for Ordered<'a> {
@@ -197,8 +200,9 @@ impl Heap {
         if root == Handle::NONE { 0 } else { row::get(self.payload(root), 0) }
     }
 
+    #[inline]
     fn side_of(&self, node: Handle, key: &[u8]) -> Option<Link> {
-        match key.cmp(self.key_and_value(node).0) {
+        match bytes::compare(key, self.key_and_value(node).0) {
             Ordering::Less => Some(Link::Before),
             Ordering::Equal => None,
             Ordering::Greater => Some(Link::After),
@@ -211,7 +215,7 @@ impl Heap {
         priority(node) > priority(other)
     }
 
-    #[inline]
+    #[inline(always)]
     fn key_and_value(&self, node: Handle) -> (&[u8], &[u8]) {
         let payload = self.payload(node);
         payload[KEY..].split_at(row::get::<u32>(payload, KEY_LENGTH) as usize)

@@ -23,7 +23,7 @@ struct Model {
 
 /// Lengths on both sides of each boundary between the arena's kinds of block.
 fn value() -> impl Strategy<Value = Vec<u8>> {
-    (0..4u8, prop::sample::select(vec![0, 3, 1003, 1005, 16_364, 16_365, 70_000])).prop_map(|(byte, n)| vec![byte; n])
+    (0..4u8, prop::sample::select(vec![0, 3, 1000, 1001, 2025, 70_000, 524_264, 524_265])).prop_map(|(byte, n)| vec![byte; n])
 }
 
 proptest! {
@@ -85,7 +85,7 @@ fn freed_memory_is_used_again() {
             entry.ordered_add(ORDERED, b"a key", b"a value");
         }
         (0..2000u32).for_each(|key| state.remove(&key.to_le_bytes()));
-        state.shards.iter().map(|shard| shard.records.allocated_bytes() + shard.heap.allocated_bytes()).sum::<usize>()
+        state.peak_bytes(0)
     };
     assert_eq!(round(), round());
 }
@@ -96,10 +96,4 @@ fn sorted_arrivals_do_not_make_a_deep_tree() {
     let mut entry = state.entry(b"");
     (0..100_000u32).for_each(|n| entry.ordered_add(ORDERED, &n.to_be_bytes(), &n.to_be_bytes()));
     assert_eq!(entry.ordered_last(ORDERED), Some(&99_999u32.to_be_bytes()[..]));
-}
-
-#[test]
-fn key_groups_never_change() {
-    // XXH3-64 of no bytes is 0x2d06800538d394c2.
-    assert_eq!(key_group(b""), 0x2d >> 1);
 }

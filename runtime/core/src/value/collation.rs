@@ -2,7 +2,9 @@
 
 use std::fmt;
 
+use super::key::PRESENT;
 use super::{Row, Value, write_sort_key};
+use crate::row::{self, Repr};
 use crate::types::{DataType, Field, RowType};
 
 /// Which values of a sort key come first.
@@ -74,8 +76,14 @@ impl Collation {
     /// Appends the bytes for one row of keys. They are no prefix of another row's.
     #[inline]
     pub fn write(&self, out: &mut Vec<u8>, keys: &[u8]) {
-        for (value, direction) in Row::new(&self.ty, keys).iter().zip(&self.directions) {
-            direction.write_key(out, value);
+        for (&slot, direction) in self.ty.layout().slots().iter().zip(&self.directions) {
+            if slot.repr == Repr::I64 && !row::is_null(keys, slot.index) {
+                let sortable = row::get::<i64>(keys, slot.offset) ^ i64::MIN;
+                out.push(PRESENT);
+                out.extend_from_slice(&if direction.descending { !sortable } else { sortable }.to_be_bytes());
+            } else {
+                direction.write_key(out, Row::new(&self.ty, keys).get(slot.index));
+            }
         }
     }
 }

@@ -30,12 +30,14 @@ fn normal_float(value: Value<'_>) -> f64 {
     if value.float().is_nan() { f64::NAN } else { value.float() + 0.0 }
 }
 
+/// The first byte of the sort key of a value that is not NULL.
+pub(super) const PRESENT: u8 = 2;
+
 /// Appends bytes that sort as the value does: NULL first, NaN last, and nested values element by element.
 /// No key is a prefix of another of its type, so the keys of several columns can be joined.
 pub fn write_sort_key(out: &mut Vec<u8>, value: Option<Value<'_>>) {
     const END: u8 = 0;
     const NULL: u8 = 1;
-    const PRESENT: u8 = 2;
     let Some(value) = value else { return out.push(NULL) };
     out.push(PRESENT);
     match (&value.ty.kind, value.ty.repr()) {

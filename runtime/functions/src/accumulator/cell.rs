@@ -1,6 +1,6 @@
 //! One value of any length, in a `Collection::Value`.
 
-use flinkc_core::Context;
+use flinkc_core::{Context, bytes};
 use flinkc_core::state::{Entry, Exported};
 use flinkc_declare::function;
 
@@ -17,7 +17,7 @@ fn set(entry: &mut Entry<'_>, at: i32, value: &[u8]) {
 /// -1, 0 or 1 as `value` is less than the stored one, equal to it or greater.
 #[function]
 fn compare(entry: &mut Entry<'_>, at: i32, value: &[u8]) -> i32 {
-    value.cmp(entry.value(at as usize).unwrap_or_default()) as i32
+    bytes::compare(value, entry.value(at as usize).unwrap_or_default()) as i32
 }
 
 #[function]

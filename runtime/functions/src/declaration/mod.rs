@@ -52,8 +52,9 @@ pub struct Function {
     pub invoke: Invoke,
 }
 
-/// The signature through which the JIT and the interpreter call any function.
-pub type Invoke = for<'a> fn(&'a Context, &'a Site, Option<&mut Entry<'_>>, &[Register<'a>]) -> Result<Register<'a>>;
+/// The signature through which the JIT and the interpreter call any function. The result replaces the first
+/// register, so there is at least one.
+pub type Invoke = for<'a> fn(&'a Context, &'a Site, Option<&mut Entry<'_>>, &mut [Register<'a>]) -> Result<()>;
 
 /// Computes a result's type from the arguments after their implicit casts, or refuses them.
 /// The validator sets the outermost nullability itself, from the Rust signature.

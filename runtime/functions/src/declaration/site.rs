@@ -4,7 +4,7 @@ use std::any::Any;
 use std::cell::{RefCell, RefMut};
 
 use flinkc_core::types::Decimal;
-use flinkc_core::{DataType, Kind, Result, Value};
+use flinkc_core::{DataType, Kind, Result, Value, bytes};
 
 use crate::user::Implementation;
 
@@ -30,6 +30,13 @@ pub struct Site {
 struct Prepared {
     text: Vec<u8>,
     value: Box<dyn Any + Send>,
+}
+
+impl Prepared {
+    #[cold]
+    fn new<T: Prepare>(text: &[u8]) -> Result<Self> {
+        Ok(Self { text: text.to_vec(), value: Box::new(T::prepare(&String::from_utf8_lossy(text))?) })
+    }
 }
 
 impl Site {
@@ -86,12 +93,11 @@ impl Site {
     }
 
     /// The argument at `index`, parsed only if its text differs from the last call's.
-    #[inline]
+    #[inline(always)]
     pub fn prepared<T: Prepare>(&self, index: usize, text: &[u8]) -> Result<RefMut<'_, T>> {
         let mut cached = self.prepared[index].borrow_mut();
-        if cached.as_ref().is_none_or(|cached| cached.text != text) {
-            let value = Box::new(T::prepare(&String::from_utf8_lossy(text))?);
-            *cached = Some(Prepared { text: text.to_vec(), value });
+        if cached.as_ref().is_none_or(|cached| !bytes::equal(text, &cached.text)) {
+            *cached = Some(Prepared::new::<T>(text)?);
         }
         Ok(RefMut::map(cached, |cached| {
             cached.as_mut().and_then(|cached| cached.value.downcast_mut()).expect("a site serves one function")

@@ -1,6 +1,6 @@
 //! Searching for a fixed string.
 
-use flinkc_core::Result;
+use flinkc_core::{Result, bytes};
 use memchr::memmem::Finder;
 
 use crate::declaration::Prepare;
@@ -28,6 +28,21 @@ impl Needle {
             [byte] => find_byte(byte, text),
             _ => self.0.find(text),
         }
+    }
+
+    /// The stretch at `index` of [`Needle::split`].
+    #[inline]
+    pub fn piece<'t>(&self, text: &'t [u8], index: usize) -> Option<&'t [u8]> {
+        if let (&[byte], ..64) = (self.bytes(), index) {
+            let (mut places, mut start) = (bytes::places(byte, text), 0);
+            for _ in 0..index {
+                (start, places) = (places.trailing_zeros() as usize + 1, places & places.wrapping_sub(1));
+            }
+            if places != 0 {
+                return Some(&text[start..places.trailing_zeros() as usize]);
+            }
+        }
+        self.split(text).nth(index)
     }
 
     /// The stretches of `text` between its places, of which there is at least one. It must not be empty.
@@ -68,8 +83,12 @@ mod tests {
 
     proptest! {
         #[test]
-        fn splitting_agrees_with_the_standard_library(text in "[./0a-hé]{0,60}", needle in "[/é]\\.?") {
-            let pieces: Vec<_> = Needle::prepare(&needle).unwrap().split(text.as_bytes()).collect();
+        fn splitting_agrees_with_the_standard_library(text in "[./0a-hé]{0,90}", needle in "[/é]\\.?") {
+            let prepared = Needle::prepare(&needle).unwrap();
+            let pieces: Vec<_> = prepared.split(text.as_bytes()).collect();
+            for index in 0..=pieces.len() {
+                prop_assert_eq!(prepared.piece(text.as_bytes(), index), pieces.get(index).copied());
+            }
             prop_assert_eq!(pieces, text.split(&needle).map(str::as_bytes).collect::<Vec<_>>());
         }
     }

@@ -52,7 +52,7 @@ fn split_index<'a>(cx: &'a Context, text: &'a [u8], separator: &Needle, index: i
     if separator.bytes().is_empty() {
         return cx.decode(text).split(is_breaking_space).nth(index).map(str::as_bytes);
     }
-    separator.split(text).nth(index)
+    separator.piece(text, index)
 }
 
 /// The separator may be given as a character's code, from 1 to 255.

@@ -1,7 +1,5 @@
 //! Functions that write a point in time as text.
 
-use std::sync::LazyLock;
-
 use flinkc_core::Context;
 use flinkc_core::types::{Timestamp, Zone};
 use flinkc_declare::function;
@@ -11,8 +9,13 @@ use super::point::Point;
 use super::zones::NamedZone;
 use crate::declaration::{Prepare, Site};
 
-static DATE_AND_TIME: LazyLock<Lenient> =
-    LazyLock::new(|| Lenient::prepare("yyyy-MM-dd HH:mm:ss").expect("the pattern is valid"));
+thread_local! {
+    static DATE_AND_TIME: Lenient = Lenient::prepare("yyyy-MM-dd HH:mm:ss").expect("the pattern is valid");
+}
+
+fn read_date_and_time(cx: &Context, text: &[u8]) -> Option<Timestamp> {
+    DATE_AND_TIME.with(|pattern| Some(pattern.0.parse(cx, text)?.local))
+}
 
 /// `x` as text, by a pattern of Java's `DateTimeFormatter`: `yyyy` year, `MM` month, `MMM` its name, `dd` day, `EEE` day
 /// of the week, `HH` hour, `hh` and `a` on a 12-hour clock, `mm` minute, `ss` second, `SSS` fraction, `XXX` offset, and
@@ -36,7 +39,7 @@ fn date_format<'a>(cx: &'a Context, site: &Site, zone: &Zone, x: i128, pattern: 
     example = "DATE_FORMAT('2024-05-17 15:04:05', 'dd.MM.yy')" => "17.05.24",
 )]
 fn reformat<'a>(cx: &'a Context, text: &[u8], pattern: &Lenient) -> Option<&'a [u8]> {
-    let timestamp = DATE_AND_TIME.0.parse(cx, text)?.local;
+    let timestamp = read_date_and_time(cx, text)?;
     Some(pattern.0.format(cx, Point { timestamp, is_instant: false }, &Zone::UTC))
 }
 
@@ -58,6 +61,6 @@ fn from_unix_time<'a>(cx: &'a Context, zone: &Zone, seconds: i64, pattern: &Leni
     example = "CONVERT_TZ('2024-05-17 15:00:00', 'Europe/Berlin', 'Asia/Tokyo')" => "2024-05-17 22:00:00",
 )]
 fn convert_tz<'a>(cx: &'a Context, text: &[u8], from: &NamedZone, to: &NamedZone) -> Option<&'a [u8]> {
-    let timestamp = from.0.to_later_instant(DATE_AND_TIME.0.parse(cx, text)?.local);
-    Some(DATE_AND_TIME.0.format(cx, Point { timestamp, is_instant: true }, &to.0))
+    let timestamp = from.0.to_later_instant(read_date_and_time(cx, text)?);
+    Some(DATE_AND_TIME.with(|pattern| pattern.0.format(cx, Point { timestamp, is_instant: true }, &to.0)))
 }

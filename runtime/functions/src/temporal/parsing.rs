@@ -1,7 +1,5 @@
 //! Functions that read a point in time from text.
 
-use std::sync::LazyLock;
-
 use flinkc_core::error::quoted;
 use flinkc_core::types::{Date, Timestamp, Zone};
 use flinkc_core::{Context, DataType, Error, Kind, Result};
@@ -42,10 +40,11 @@ fn to_date_by_pattern(cx: &Context, text: &[u8], pattern: &Lenient) -> Option<Da
 )]
 fn to_timestamp(cx: &Context, text: &str) -> Option<Timestamp> {
     // Unlike CAST, a pattern takes 30 February for the last day of that month.
-    static FORGIVING: LazyLock<Strict> = LazyLock::new(|| {
-        Strict::prepare("yyyy-M-d[ H:m:s[.SSSSSSSSS][.SSSSSS][.SSS][.SS][.S]]").expect("the pattern is valid")
-    });
-    let forgiven = || Some(FORGIVING.0.parse(cx, text.as_bytes())?.local);
+    thread_local! {
+        static FORGIVING: Strict =
+            Strict::prepare("yyyy-M-d[ H:m:s[.SSSSSSSSS][.SSSSSS][.SSS][.SS][.S]]").expect("the pattern is valid");
+    }
+    let forgiven = || FORGIVING.with(|pattern| Some(pattern.0.parse(cx, text.as_bytes())?.local));
     Some(parse_timestamp(text).or_else(forgiven)?.truncate(3))
 }
 

@@ -124,7 +124,7 @@ fn check(operator: &str, query: &str, definition: &str, seed: u64) -> Result<(),
     let tables = [events(&mut rng, DELAY), events(&mut rng, if operator == "TemporalJoin" { 1 } else { DELAY })];
     let expected = by_definition(&with_seconds(definition, |seconds| format!("{seconds}000")), &tables);
     let query = with_seconds(query, |seconds| format!("INTERVAL '{seconds}' SECOND"));
-    let is_batch = seed % 2 == 1 && operator != "TemporalJoin";
+    let is_batch = seed % 2 == 1;
     for mode in ["streaming"].into_iter().chain(is_batch.then_some("batch")) {
         let table = |name| {
             format!(

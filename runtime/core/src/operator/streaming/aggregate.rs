@@ -49,7 +49,7 @@ impl<K: Transform, A: Accumulator> GroupAggregate<K, A> {
 
 impl<K: Transform, A: Accumulator> Operator for GroupAggregate<K, A> {
     fn process(&mut self, _: usize, input: &Batch, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
-        for (kind, row, key) in self.keys.of(cx, input)? {
+        for (kind, row, key) in self.keys.for_lookup(&self.state, cx, input)? {
             // As in Flink, a retraction for a group that does not exist is ignored.
             let entry = if kind.adds() { Some(self.state.entry(key)) } else { self.state.get(key) };
             let Some(mut entry) = entry else { continue };

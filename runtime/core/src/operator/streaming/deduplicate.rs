@@ -2,6 +2,7 @@
 
 use super::top_n::Numbering;
 use super::{Keys, RankOptions};
+use crate::bytes;
 use crate::context::Context;
 use crate::error::Result;
 use crate::kernel::{Combine, Transform};
@@ -39,14 +40,14 @@ impl<P: Transform, O: Transform, C: Combine> Operator for Deduplicate<P, O, C> {
     fn process(&mut self, _: usize, input: &Batch, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
         let options = &self.numbering.options;
         let first_stays = options.collation.is_empty() && !options.latest_first;
-        for ((_, row, partition), (.., keys)) in self.partitions.of(cx, input)?.zip(self.order.of(cx, input)?) {
+        for ((_, row, partition), (.., keys)) in self.partitions.for_lookup(&self.state, cx, input)?.zip(self.order.of(cx, input)?) {
             let mut entry = self.state.entry(partition);
             self.sort_key.clear();
             options.collation.write(&mut self.sort_key, keys);
             if !entry.is_new() {
                 let Some(leader) = entry.value(LEADER) else { continue };
                 let (leading_key, leader) = leader.split_at(entry.get::<u32>(KEY_LENGTH) as usize);
-                let order = self.sort_key[..].cmp(leading_key);
+                let order = bytes::compare(&self.sort_key, leading_key);
                 if order.is_gt() || order.is_eq() && (!options.latest_first || row == leader) {
                     continue;
                 }

@@ -57,8 +57,8 @@ impl<L: Transform, R: Transform, C: Combine> Operator for StreamJoin<L, R, C> {
     fn process(&mut self, port: usize, input: &Batch, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
         let (side, state) = (Side::BOTH[port], &mut self.state);
         match side {
-            Side::Left => self.matcher.apply_all(side, self.left_keys.of(cx, input)?, state, cx, output),
-            Side::Right => self.matcher.apply_all(side, self.right_keys.of(cx, input)?, state, cx, output),
+            Side::Left => self.matcher.apply_all(side, self.left_keys.for_lookup(state, cx, input)?, state, cx, output),
+            Side::Right => self.matcher.apply_all(side, self.right_keys.for_lookup(state, cx, input)?, state, cx, output),
         }
     }
 }

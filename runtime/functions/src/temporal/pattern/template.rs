@@ -1,5 +1,7 @@
 //! The fast way to write a pattern whose text always has the same length: copy it, and fill in the digits.
 
+use std::cell::{Cell, RefCell};
+
 use flinkc_core::Context;
 use flinkc_core::types::Timestamp;
 
@@ -29,9 +31,24 @@ enum Pair {
     Second,
 }
 
+impl Pair {
+    /// It changes only at a multiple of this.
+    fn millis(self) -> i64 {
+        match self {
+            Self::Second => 1000,
+            Self::Minute => 60_000,
+            Self::Hour => 3_600_000,
+            _ => 86_400_000,
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Template {
-    text: Vec<u8>,
+    /// The text that was last filled in.
+    text: RefCell<Vec<u8>>,
+    /// From which millisecond on that holds, and for how many. Neighbouring rows mostly share it.
+    holds: Cell<(i64, u64)>,
     /// Each pair, with its place in the text.
     pairs: Vec<(usize, Pair)>,
     /// The place and the digits of a fraction of a second.
@@ -45,7 +62,7 @@ impl Template {
         let mut template = Self::default();
         for item in items {
             match item {
-                Item::Literal(text) => template.text.extend(text.bytes()),
+                Item::Literal(text) => template.text.get_mut().extend(text.bytes()),
                 Item::Number(Field::Year | Field::YearOfEra, 4) => {
                     template.push(Pair::Century);
                     template.push(Pair::Year);
@@ -57,8 +74,9 @@ impl Template {
                 Item::Number(Field::Minute, 2) => template.push(Pair::Minute),
                 Item::Number(Field::Second, 2) => template.push(Pair::Second),
                 Item::Fraction(digits @ ..=9) if template.fraction.is_none() => {
-                    template.fraction = Some((template.text.len(), *digits));
-                    template.text.resize(template.text.len() + digits, b'0');
+                    let text = template.text.get_mut();
+                    template.fraction = Some((text.len(), *digits));
+                    text.resize(text.len() + digits, b'0');
                 }
                 _ => return None,
             }
@@ -67,21 +85,30 @@ impl Template {
     }
 
     fn push(&mut self, pair: Pair) {
-        self.pairs.push((self.text.len(), pair));
-        self.text.extend(b"00");
+        self.pairs.push((self.text.get_mut().len(), pair));
+        self.text.get_mut().extend(b"00");
         self.has_date |= pair <= Pair::Day;
     }
 
     /// The text for a local time, unless its year is outside 1 to 9999.
     #[inline]
     pub fn fill<'a>(&self, cx: &'a Context, local: Timestamp) -> Option<&'a [u8]> {
+        let (from, millis) = self.holds.get();
+        if local.millis().wrapping_sub(from) as u64 >= millis {
+            self.refill(local)?;
+        }
+        Some(cx.bytes(&self.text.borrow()))
+    }
+
+    fn refill(&self, local: Timestamp) -> Option<()> {
         let (year, month, day) = if self.has_date { local.date().ymd() } else { (1, 1, 1) };
         let year = (1..=9999).contains(&year).then_some(year as u32)?;
         let (hour, minute, second) = local.time().hms();
         let values = [year / 100, year % 100, month, day, hour, minute, second];
-        let text = cx.bytes(&self.text);
+        let (mut text, mut millis) = (self.text.borrow_mut(), Pair::Day.millis());
         for &(place, pair) in &self.pairs {
             text[place..place + 2].copy_from_slice(&DIGIT_PAIRS[values[pair as usize] as usize]);
+            millis = millis.min(pair.millis());
         }
         if let Some((place, digits)) = self.fraction {
             let mut rest = u64::from(local.nanosecond());
@@ -89,6 +116,8 @@ impl Template {
                 (*digit, rest) = (b'0' + (rest / 100_000_000) as u8, rest % 100_000_000 * 10);
             }
         }
-        Some(text)
+        let from = local.millis().saturating_sub(local.millis().rem_euclid(millis));
+        self.holds.set((from, if self.fraction.is_some() { 0 } else { millis as u64 }));
+        Some(())
     }
 }

@@ -14,7 +14,9 @@ use crate::state::{Collection, Entry, KeyedState, StateLayout, Timers};
 /// A partition's open sessions by their starts, each with the number under which its contents are kept.
 const OPEN: usize = 0;
 const OPENED: usize = 4;
-const ALARM: usize = 12;
+/// The start and the number of the last of them.
+const LAST: usize = 12;
+const ALARM: usize = 28;
 
 /// What a session keeps of its rows.
 trait Contents {
@@ -95,7 +97,18 @@ impl<K: Transform, S: Contents + Send> Operator for Sessions<K, S> {
             let time = time_of(row, self.time)?;
             let (start, store, mut partition) =
                 (self.calendar.local(cx, time), &mut self.store, self.partitions.entry(key));
-            let (end, position) = (start + self.gap, partition.ordered_position(OPEN, &sortable(start + 1)));
+            let (end, last) = (start + self.gap, Session { start: partition.get(LAST), number: partition.get(LAST + 8) });
+            // Most rows come in order.
+            if !partition.is_new()
+                && last.start <= start
+                && let (end_at, (contents, mut entry)) = (store.end_at, store.open(key, last, i64::MIN))
+                && start <= entry.get(end_at)
+            {
+                entry.set(end_at, end.max(entry.get(end_at)));
+                contents.add(cx, kind, row, &mut entry)?;
+                continue;
+            }
+            let position = partition.ordered_position(OPEN, &sortable(start + 1));
             let before = position.checked_sub(1).and_then(|position| nth(&partition, position));
             let before = before.filter(|&before| store.end(key, before) >= start);
             let after = nth(&partition, position).filter(|after| after.start <= end);
@@ -121,6 +134,9 @@ impl<K: Transform, S: Contents + Send> Operator for Sessions<K, S> {
                     Session { start, number }
                 }
             };
+            let last = nth(&partition, partition.ordered_len(OPEN) - 1).unwrap_or(session);
+            partition.set(LAST, last.start);
+            partition.set(LAST + 8, last.number);
             let (contents, mut entry) = store.open(key, session, end);
             contents.add(cx, kind, row, &mut entry)?;
         }
