@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import argparse
+import functools
 import json
 import os
 import re
@@ -23,7 +24,8 @@ from pyflink.table import EnvironmentSettings, TableEnvironment
 Row = tuple[tuple[str, object], ...]
 
 HERE = Path(__file__).parent
-QUERIES = dict(re.findall(r"(?ms)^-- (q\d+):.*?\n(.*?);$", (HERE / "queries.sql").read_text()))
+QUERIES = dict(re.findall(r"(?ms)^-- (\w+):.*?\n(.*?);$", (HERE / "queries.sql").read_text()))
+NEXMARK = [name for name in QUERIES if name.startswith("q")]
 BLACKHOLE = "'connector' = 'blackhole'"
 MINI_BATCH = {
     "table.exec.mini-batch.enabled": "true",
@@ -43,16 +45,17 @@ print(os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime, time.p
 """
 
 
-def data(events: int, seed: int) -> Path:
-    folder = Path(tempfile.gettempdir()) / f"nexmark-{events}-{seed}"
+def data(events: int, args: argparse.Namespace) -> Path:
+    folder = Path(tempfile.gettempdir()) / f"nexmark-{events}-{args.seed}{'-json' if args.json else ''}"
     if not (folder / "done").exists():
-        generate(folder, events, seed)
+        generate(folder, events, args.seed, args.json)
         (folder / "done").touch()
     return folder
 
 
 def script(query: str, folder: Path, sink: str) -> list[str]:
-    tables = (HERE / "tables.sql").read_text().replace("${DIR}", str(folder)).split(";")[:-1]
+    schema = "events.sql" if (folder / "events.json").exists() else "tables.sql"
+    tables = (HERE / schema).read_text().replace("${DIR}", str(folder)).split(";")[:-1]
     return [
         *tables,
         f"CREATE VIEW answer AS {QUERIES[query]}",
@@ -84,22 +87,22 @@ def flink_at_its_best(query: str, args: argparse.Namespace, options: dict[str, s
     """The better of mini-batch off and on, after a warm-up, less the cost of an almost empty job."""
     runs = []
     for tuned in (options, options | MINI_BATCH):
-        flink(script(query, data(CHECKED_EVENTS, args.seed), BLACKHOLE), tuned)
-        fixed = flink(script(query, data(50, args.seed), BLACKHOLE), tuned)
-        whole = flink(script(query, data(args.events, args.seed), BLACKHOLE), tuned)
+        flink(script(query, data(CHECKED_EVENTS, args), BLACKHOLE), tuned)
+        fixed = flink(script(query, data(50, args), BLACKHOLE), tuned)
+        whole = flink(script(query, data(args.events, args), BLACKHOLE), tuned)
         runs.append((whole[0] - fixed[0], whole[1] - fixed[1]))
         if not re.search("GROUP BY|JOIN|OVER", QUERIES[query]):
             break
     return min(cpu for cpu, _ in runs), min(wall for _, wall in runs)
 
 
-def flinkc(statements: list[str], options: dict[str, str], args: argparse.Namespace) -> tuple[float, float, int]:
+def flinkc(statements: list[str], options: dict[str, str], back_end: str, args: argparse.Namespace) -> tuple[float, float, int]:
     """Returns the CPU seconds, wall seconds and peak MiB of the whole process, the best of three runs."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "job.sql")
         path.write_text(";\n".join([*(f"SET '{k}' = '{v}'" for k, v in options.items()), *statements]) + ";\n")
         command = [args.flinkc, "run", str(path)]
-        if args.aot:
+        if back_end == "aot":
             command = [f"{folder}/job"]
             subprocess.run([args.flinkc, "build", str(path), "-o", command[0]], check=True)
         runs = []
@@ -126,40 +129,46 @@ def same_answer(query: str, args: argparse.Namespace, options: dict[str, str]) -
     with tempfile.TemporaryDirectory() as folder:
         theirs, ours = Path(folder, "flink"), Path(folder, "flinkc")
         sink = "'connector' = 'filesystem', 'format' = 'debezium-json', 'path' = '{}'"
-        inputs = data(CHECKED_EVENTS, args.seed)
+        inputs = data(CHECKED_EVENTS, args)
         flink(
             script(query, inputs, sink.format(theirs)),
             options | {"parallelism.default": "1"},
             query in CHECKED_IN_BATCH,
         )
-        try:
-            flinkc(script(query, inputs, sink.format(ours)), options, args)
-            wanted, got = final_table(theirs), final_table(ours)
-        except (subprocess.CalledProcessError, json.JSONDecodeError) as error:
-            print(f"{query}: FAILED: {error}")
-            return False
-    verdict = "same" if got == wanted else "DIFFERENT"
-    print(f"{query}: Flink {wanted.total()} rows, flinkc {got.total()} rows, {verdict}")
-    return got == wanted and wanted.total() > 0
+        wanted, agrees = final_table(theirs), True
+        for back_end in args.back_ends:
+            try:
+                flinkc(script(query, inputs, sink.format(ours / back_end)), options, back_end, args)
+                got = final_table(ours / back_end)
+            except (subprocess.CalledProcessError, json.JSONDecodeError) as error:
+                print(f"{query}: FAILED: {error}")
+                return False
+            verdict = "same" if got == wanted else "DIFFERENT"
+            print(f"{query}: Flink {wanted.total()} rows, {back_end} {got.total()} rows, {verdict}", flush=True)
+            agrees &= got == wanted
+    return agrees and wanted.total() > 0
 
 
-def speedup(query: str, args: argparse.Namespace, options: dict[str, str]) -> float:
-    cpu, wall = flink_at_its_best(query, args, options)
-    line, ratio = f"{query:4} Flink {cpu:6.2f} cpu-s {wall:6.2f} s {args.events / cpu / 1e6:5.2f} M events/cpu-s", 1.0
-    if args.flinkc:
-        our_cpu, our_wall, mib = flinkc(script(query, data(args.events, args.seed), BLACKHOLE), options, args)
-        ratio = cpu / our_cpu
-        line += f" | flinkc {our_cpu:6.2f} cpu-s {our_wall:6.2f} s {mib:5} MiB"
-        line += f" | {ratio:5.1f}x cpu {wall / our_wall:5.1f}x wall"
+def speedups(query: str, args: argparse.Namespace, options: dict[str, str]) -> list[float]:
+    """Prints a line of the table, and returns how many times as fast as Flink each back end is."""
+    cpu, _ = flink_at_its_best(query, args, options)
+    line, ratios = f"| {query} | {cpu:.1f} |", []
+    for back_end in args.back_ends:
+        our_cpu, _, mib = flinkc(script(query, data(args.events, args), BLACKHOLE), options, back_end, args)
+        ratios.append(cpu / our_cpu)
+        line += f" {our_cpu:.2f} | {ratios[-1]:.1f} | {mib} |"
     print(line, flush=True)
-    return ratio
+    return ratios
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("queries", nargs="*", default=list(QUERIES), help="default: all")
+    parser.add_argument("queries", nargs="*", default=NEXMARK, help="default: all of Nexmark")
     parser.add_argument("--flinkc", help="path of the command; without it Flink runs alone")
-    parser.add_argument("--aot", action="store_true", help="build each query into an executable and time that")
+    choose = functools.partial(parser.add_argument, action="store_const", dest="back_ends", default=["jit"])
+    choose("--aot", const=["aot"], help="build each query into an executable and time that")
+    choose("--both", const=["jit", "aot"], help="time the JIT and the executable")
+    parser.add_argument("--json", action="store_true", help="read one file of nested JSON events instead of CSV")
     parser.add_argument("--check", action="store_true", help="compare final tables instead of times")
     parser.add_argument("--events", type=int, default=5_000_000)
     parser.add_argument("--parallelism", type=int, default=1)
@@ -175,9 +184,12 @@ def main() -> int:
         results = [same_answer(query, args, options) for query in args.queries]
         print(f"{sum(results)} passed, {results.count(False)} failed")
         return int(not all(results))
-    ratios = [speedup(query, args, options) for query in args.queries]
-    if args.flinkc:
-        print(f"CPU time against Flink: geometric mean {geometric_mean(ratios):.1f}x, lowest {min(ratios):.1f}x")
+    args.back_ends = args.back_ends if args.flinkc else []
+    print("| query | Flink, s |" + "".join(f" {name}, s | ratio | MiB |" for name in args.back_ends))
+    print("| --- |" + " ---: |" * (1 + 3 * len(args.back_ends)))
+    table = [speedups(query, args, options) for query in args.queries]
+    for name, ratios in zip(args.back_ends, zip(*table, strict=True), strict=True):
+        print(f"{name} against Flink: geometric mean {geometric_mean(ratios):.1f}x, lowest {min(ratios):.1f}x")
     return 0
 
 

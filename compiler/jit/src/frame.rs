@@ -86,7 +86,12 @@ impl<'a, 'e> Frame<'a, 'e> {
 ///
 /// # Safety
 /// `registers` must point to `count` of them, which hold the site's arguments.
-pub unsafe extern "C" fn call<'a>(frame: &mut Frame<'a, '_>, index: usize, registers: *mut Register<'a>, count: usize) -> u64 {
+pub unsafe extern "C" fn call<'a>(
+    frame: &mut Frame<'a, '_>,
+    index: usize,
+    registers: *mut Register<'a>,
+    count: usize,
+) -> u64 {
     let (function, site) = (frame.set.sites[index].function, &frame.sites[index]);
     // SAFETY: the caller's promise.
     let registers = unsafe { std::slice::from_raw_parts_mut(registers, count) };

@@ -46,7 +46,7 @@ struct Code {
     /// The code points to constants in these.
     sets: Vec<Arc<KernelSet>>,
     /// For each set, the function of each role.
-    entrypoints: Vec<Vec<Option<Entrypoint>>>,
+    entrypoints: Vec<[Option<Entrypoint>; Role::COUNT]>,
     module: Option<JITModule>,
 }
 
@@ -79,7 +79,7 @@ impl MachineCode {
             }
         }
         module.finalize_definitions().map_err(cannot_compile)?;
-        code.entrypoints = vec![vec![None; Role::COUNT]; code.sets.len()];
+        code.entrypoints = vec![[None; Role::COUNT]; code.sets.len()];
         for (set, role, function) in functions {
             // SAFETY: `translate::kernel` gives every function this signature.
             let entrypoint =
@@ -90,7 +90,7 @@ impl MachineCode {
     }
 
     fn kernels(&self, index: usize, link: Link<'_>) -> Kernels {
-        let (set, entrypoints) = (self.0.sets[index].clone(), self.0.entrypoints[index].clone());
+        let (set, entrypoints) = (self.0.sets[index].clone(), self.0.entrypoints[index]);
         Kernels {
             sites: set
                 .sites
@@ -131,14 +131,14 @@ fn cannot_compile(cause: impl std::fmt::Display) -> Error {
 struct Kernels {
     set: Arc<KernelSet>,
     sites: Vec<Site>,
-    entrypoints: Vec<Option<Entrypoint>>,
+    entrypoints: [Option<Entrypoint>; Role::COUNT],
     _code: MachineCode,
 }
 
 impl Executable for Kernels {
     #[inline(always)]
     fn run(&self, role: Role, arguments: Arguments<'_, '_>) -> Result<bool> {
-        let entrypoint = self.entrypoints[role as usize].expect("a set has all roles of its trait");
+        let Some(entrypoint) = self.entrypoints[role as usize] else { return Ok(true) };
         // SAFETY: the code is alive, and operators give each role its parameters, with rows of the planned layout.
         unsafe { Frame::new(&self.set, &self.sites, arguments).run(entrypoint) }
     }

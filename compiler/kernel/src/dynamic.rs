@@ -33,7 +33,7 @@ impl<'a> Arguments<'a, '_> {
 
 /// A set of kernels that can be run.
 pub trait Executable: Send + 'static {
-    /// Runs one of them, and tells whether it got to its end.
+    /// Runs one of them, and tells whether it got to its end. One that the set leaves out does nothing.
     fn run(&self, role: Role, arguments: Arguments<'_, '_>) -> Result<bool>;
 }
 
@@ -116,6 +116,11 @@ impl<E: Executable> Accumulator for Dynamic<E> {
     #[inline]
     fn accumulate(&self, cx: &Context, row: &[u8], entry: &mut Entry<'_>) -> Result<()> {
         self.0.run(Role::Accumulate, Arguments { entry: Some(entry), ..Arguments::new(cx, [row, &[]]) }).map(drop)
+    }
+
+    #[inline]
+    fn anticipate(&self, cx: &Context, row: &[u8], entry: &mut Entry<'_>) -> Result<()> {
+        self.0.run(Role::Anticipate, Arguments { entry: Some(entry), ..Arguments::new(cx, [row, &[]]) }).map(drop)
     }
 
     #[inline]

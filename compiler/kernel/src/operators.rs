@@ -21,6 +21,7 @@ macro_rules! with_operators {
             GroupAggregate(key, accumulator; options: AggregateOptions)
             StreamJoin(left_key, right_key, combine; shape: JoinShape, updating: [bool; 2])
             TopN(partition, order, number; options: RankOptions)
+            ShortTopN(partition, order, number; options: RankOptions)
             Deduplicate(partition, order, number; options: RankOptions)
             Normalize(key; update_before: bool)
             MaterializeUpserts(key;)

@@ -17,6 +17,11 @@ pub trait Accumulator: Send {
     /// Counts a row in.
     fn accumulate(&self, cx: &Context, row: &[u8], entry: &mut Entry<'_>) -> Result<()>;
 
+    /// Starts to fetch the state that counting a row will read. It changes nothing.
+    fn anticipate(&self, _: &Context, _row: &[u8], _: &mut Entry<'_>) -> Result<()> {
+        Ok(())
+    }
+
     /// Takes a row back. It does nothing if the plan says that the input only inserts.
     fn retract(&self, cx: &Context, row: &[u8], entry: &mut Entry<'_>) -> Result<()>;
 

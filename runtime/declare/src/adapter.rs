@@ -47,7 +47,9 @@ pub fn call(name: &Ident, signature: &Signature) -> TokenStream {
 /// The function that the JIT and the interpreter call. Its signature is the same for all functions.
 pub fn invoke(signature: &Signature) -> TokenStream {
     let arguments = sql_inputs(signature).enumerate().map(|(index, input)| match input {
-        Input::Rest => quote!(cx.slice(registers[#index..site.arguments().len()].iter().map(|register| register.get()))),
+        Input::Rest => {
+            quote!(cx.slice(registers[#index..site.arguments().len()].iter().map(|register| register.get())))
+        }
         _ => quote!(registers[#index].get()),
     });
     let site = signature.needs_site().then(|| quote!(site,));

@@ -49,8 +49,7 @@ impl Interpreter {
 
 impl Executable for Interpreter {
     fn run(&self, role: Role, arguments: Arguments<'_, '_>) -> Result<bool> {
-        let kernel =
-            self.set.kernels.iter().find(|kernel| kernel.role == role).expect("a set has all roles of its trait");
+        let Some(kernel) = self.set.kernels.iter().find(|kernel| kernel.role == role) else { return Ok(true) };
         let mut variables = vec![Datum::Bytes(&[]); kernel.variables.len()];
         variables.iter_mut().zip(arguments.rows).for_each(|(variable, row)| *variable = Datum::Bytes(row));
         let Arguments { cx, input, kind, rows, entry, output } = arguments;

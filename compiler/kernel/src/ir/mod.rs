@@ -25,7 +25,7 @@ pub struct KernelSet {
     pub name: String,
     /// The trait.
     pub interface: &'static str,
-    /// One for each of the trait's methods.
+    /// One for each of the trait's methods. [`Role::Anticipate`] is left out if it has nothing to do.
     pub kernels: Vec<Kernel>,
     /// The calls that they make.
     pub sites: Vec<CallSite>,
@@ -49,6 +49,7 @@ pub enum Role {
     Apply,
     Holds,
     Accumulate,
+    Anticipate,
     Retract,
     Merge,
     Result,
@@ -74,7 +75,8 @@ pub enum Parameter {
 impl Role {
     /// How many there are.
     pub const COUNT: usize = Self::NAMES.len();
-    const NAMES: &[&str] = &["apply", "holds", "accumulate", "retract", "merge", "result", "matches", "combine"];
+    const NAMES: &[&str] =
+        &["apply", "holds", "accumulate", "anticipate", "retract", "merge", "result", "matches", "combine"];
 
     /// The method's name.
     pub fn name(self) -> &'static str {
@@ -87,7 +89,7 @@ impl Role {
         match self {
             Self::Apply => &[Input, Output],
             Self::Holds => &[Row("row")],
-            Self::Accumulate | Self::Retract => &[Row("row"), Entry],
+            Self::Accumulate | Self::Anticipate | Self::Retract => &[Row("row"), Entry],
             Self::Merge => &[Row("other"), Entry],
             Self::Result => &[Kind, Row("key"), Entry, Output],
             Self::Matches => &[Row("left"), Row("right")],

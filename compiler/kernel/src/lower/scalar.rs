@@ -2,6 +2,7 @@
 
 use flinkc_core::row::Slot;
 use flinkc_core::{DataType, Kind};
+use flinkc_functions::declaration::Function;
 use flinkc_functions::{collection, decimal, temporal, user};
 use flinkc_plan::{Column, Expr as Sql, Node, Op};
 
@@ -108,6 +109,13 @@ impl Builder<'_> {
                 Operand::present(operand.value)
             }
             Op::ProcessingTime => self.call(&temporal::clock::now::DECLARATION, Vec::new(), &sql.ty, sql),
+            Op::Builtin(function)
+                if sql.ty.repr() == Repr::I64
+                    && let Some(op) = shift_of_time(function) =>
+            {
+                let (time, span) = (self.lower(&arguments[0]), self.lower(&arguments[1]));
+                Operand::masked(time.value.binary(op, span.value), time.null.or(span.null))
+            }
             Op::Builtin(function) => {
                 let arguments = arguments.iter().map(|argument| self.lower_typed(argument)).collect();
                 self.call(function, arguments, &sql.ty, sql)
@@ -153,6 +161,14 @@ impl Builder<'_> {
         }
         Operand::masked(left.0.value.compare(comparison, right.0.value), left.0.null.or(right.0.null))
     }
+}
+
+/// Every watermark adds an interval to a time, which in milliseconds is one instruction.
+fn shift_of_time(function: &Function) -> Option<Binary> {
+    use temporal::operators::{timestamp_minus_millis, timestamp_plus_millis};
+    let shifts =
+        [(&timestamp_plus_millis::DECLARATION, Binary::Add), (&timestamp_minus_millis::DECLARATION, Binary::Sub)];
+    shifts.into_iter().find_map(|(shift, op)| (shift == function).then_some(op))
 }
 
 /// A field of a packed row.

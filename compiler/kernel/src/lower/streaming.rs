@@ -11,6 +11,9 @@ use super::{Lowering, accumulator, empty_set};
 use crate::job::KernelsId;
 use crate::operators::Blueprint;
 
+/// The most ranks for which a sorted list beats a tree.
+const LONGEST_LIST: u64 = 32;
+
 impl Lowering<'_> {
     pub(super) fn group_aggregate(
         &mut self,
@@ -47,6 +50,9 @@ impl Lowering<'_> {
         let ([partition, order, number], options) = self.rank_parts(node, name, rank);
         match (rank.function, rank.first, rank.last, options.updating) {
             (RankFunction::RowNumber, 1, 1, false) => Blueprint::Deduplicate { partition, order, number, options },
+            (RankFunction::RowNumber, 1, 2..=LONGEST_LIST, false) => {
+                Blueprint::ShortTopN { partition, order, number, options }
+            }
             _ => Blueprint::TopN { partition, order, number, options },
         }
     }

@@ -19,36 +19,40 @@ impl<K: Transform> Keys<K> {
 
     /// Each change with its key.
     #[inline]
-    pub fn of<'a>(
-        &'a mut self,
-        cx: &Context,
-        input: &'a Batch,
-    ) -> Result<Keyed<'a>> {
-        self.ahead_of(|_| {}, cx, input)
+    pub fn of<'a>(&'a mut self, cx: &Context, input: &'a Batch) -> Result<Keyed<'a>> {
+        self.prepared(|_| Ok(()), cx, input)
     }
 
     /// Each change with its key, which is about to be looked up in `state`.
     #[inline]
-    pub fn for_lookup<'a>(
+    pub fn for_lookup<'a>(&'a mut self, state: &mut KeyedState, cx: &Context, input: &'a Batch) -> Result<Keyed<'a>> {
+        self.prepared(
+            |keys| {
+                state.prefetch(keys);
+                Ok(())
+            },
+            cx,
+            input,
+        )
+    }
+
+    /// Each change with its key, after `prepare` has had all keys.
+    #[inline]
+    pub fn prepared<'a>(
         &'a mut self,
-        state: &KeyedState,
+        prepare: impl FnOnce(&mut Batch) -> Result<()>,
         cx: &Context,
         input: &'a Batch,
     ) -> Result<Keyed<'a>> {
-        self.ahead_of(|keys| state.prefetch(keys), cx, input)
-    }
-
-    /// Each change with its key, after `prepare` has seen all keys.
-    #[inline]
-    pub fn ahead_of<'a>(&'a mut self, prepare: impl FnOnce(&Batch), cx: &Context, input: &'a Batch) -> Result<Keyed<'a>> {
         self.computed.clear();
         self.transform.apply(cx, input, &mut self.computed)?;
-        prepare(&self.computed);
+        prepare(&mut self.computed)?;
         Ok(Keyed { rows: input.iter(), keys: self.computed.iter() })
     }
 }
 
 /// The kind, the row and the key of each change.
+#[derive(Clone)]
 pub(super) struct Keyed<'a> {
     rows: Changes<'a>,
     keys: Changes<'a>,

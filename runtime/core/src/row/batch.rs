@@ -107,6 +107,13 @@ impl Batch {
         &self.data[start..self.ends[index]]
     }
 
+    /// The bytes of each row, to be changed in place.
+    #[inline]
+    pub fn rows_mut(&mut self) -> impl Iterator<Item = &mut [u8]> {
+        let (mut rest, mut start) = (&mut self.data[..], 0);
+        self.ends.iter().map_while(move |&end| rest.split_off_mut(..end - std::mem::replace(&mut start, end)))
+    }
+
     /// The kind of one change.
     #[inline]
     pub fn kind(&self, index: usize) -> RowKind {
@@ -183,6 +190,7 @@ impl Batch {
 }
 
 /// The kind and the row of each change in a batch.
+#[derive(Clone)]
 pub struct Changes<'a> {
     data: &'a [u8],
     start: usize,

@@ -108,6 +108,14 @@ impl Arena {
         &mut self.pages[block.page()][block.offset()..]
     }
 
+    /// Whether so little was allocated after a block that it is probably still in the processor's cache.
+    #[inline]
+    pub fn is_recent(&self, block: Handle) -> bool {
+        const RECENT: usize = 256 << 10;
+        let end = (self.open_page << OFFSET_BITS) + self.used / ALIGNMENT;
+        end.wrapping_sub(block.0 as usize) < RECENT / ALIGNMENT
+    }
+
     pub fn allocated_bytes(&self) -> usize {
         self.allocated_bytes
     }

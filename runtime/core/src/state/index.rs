@@ -61,7 +61,7 @@ impl Index {
     /// The first block with this hash that `is_it`.
     #[inline(always)]
     pub fn find(&self, hash: ShortHash, mut is_it: impl FnMut(Handle) -> bool) -> Option<Handle> {
-        let segment = &self.segments[self.segment_of(hash)];
+        let segment = self.segment(hash);
         let mut at = hash.0 as usize;
         loop {
             let (other, block) = segment.get(at)?;
@@ -88,7 +88,7 @@ impl Index {
 
     #[inline(always)]
     pub fn prefetch(&self, hash: ShortHash) {
-        let segment = &self.segments[self.segment_of(hash)];
+        let segment = self.segment(hash);
         bytes::prefetch(&segment.page[(hash.0 as usize & segment.mask) * SLOT]);
     }
 
@@ -103,6 +103,17 @@ impl Index {
     #[inline]
     pub fn is_small(&self) -> bool {
         self.segments[0].page.len() <= 128 << 10
+    }
+
+    /// Whether it is too large even for the processor's last cache.
+    #[inline]
+    pub fn is_large(&self) -> bool {
+        self.segments.len() > 4
+    }
+
+    #[inline(always)]
+    fn segment(&self, hash: ShortHash) -> &Segment {
+        if let [only] = &self.segments[..] { only } else { &self.segments[self.segment_of(hash)] }
     }
 
     #[inline(always)]

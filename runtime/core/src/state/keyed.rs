@@ -11,6 +11,7 @@ use crate::row::{self, Batch, Scalar};
 
 /// A record is the length of its key, its slots, then its key.
 const SLOTS: usize = u32::WIDTH;
+const CACHE_LINE: usize = 64;
 
 /// A table from packed keys to entries.
 pub struct KeyedState {
@@ -19,19 +20,22 @@ pub struct KeyedState {
     index: Index,
     records: Arena,
     heap: Heap,
+    /// Scratch memory of [`KeyedState::prefetch`].
+    hashes: Vec<ShortHash>,
+    upcoming: Vec<Handle>,
 }
 
 impl KeyedState {
     /// An empty state.
     pub fn new(layout: StateLayout) -> Self {
-        let (hasher, index, records, heap) = Default::default();
-        Self { layout, hasher, index, records, heap }
+        let (hasher, index, records, heap, hashes, upcoming) = Default::default();
+        Self { layout, hasher, index, records, heap, hashes, upcoming }
     }
 
     /// The entry of `key`, if it has one.
     #[inline]
     pub fn get(&mut self, key: &[u8]) -> Option<Entry<'_>> {
-        self.find(self.hash(key), key).map(|record| self.entry_at(record, false).1)
+        self.find(self.hash(key), key).map(|record| self.entry_at(record).1)
     }
 
     /// The entry of `key`, made now if it has none.
@@ -52,22 +56,35 @@ impl KeyedState {
     }
 
     /// Starts to fetch what a lookup of each key will read, so that the cache misses of a batch overlap.
-    pub fn prefetch(&self, keys: &Batch) {
-        const AT_ONCE: usize = 32;
+    pub fn prefetch(&mut self, keys: &Batch) {
         if self.index.is_small() || keys.len() == 1 {
             return;
         }
-        let mut pending = [None; AT_ONCE];
-        let hashes = keys.iter().map(|(_, key)| Some(self.hash(key))).chain([None; AT_ONCE]);
-        for (position, hash) in hashes.enumerate() {
-            hash.inspect(|&hash| self.index.prefetch(hash));
-            let earlier = std::mem::replace(&mut pending[position % AT_ONCE], hash);
-            if let Some(record) = earlier.and_then(|hash| self.index.find(hash, |_| true)) {
-                let record = self.records.get(record);
-                bytes::prefetch(record);
-                bytes::prefetch(&record[SLOTS + self.layout.size..]);
-            }
+        let Self { layout, hasher, index, records, heap, hashes, upcoming } = self;
+        hashes.clear();
+        for (_, key) in keys.iter() {
+            index.prefetch(*hashes.push_mut(ShortHash::of(hasher, 0, key)));
         }
+        upcoming.clear();
+        upcoming.extend(
+            hashes.iter().filter_map(|&hash| index.find(hash, |_| true)).filter(|&record| !records.is_recent(record)),
+        );
+        for record in upcoming.iter().map(|&record| records.get(record)) {
+            record[..SLOTS + layout.size].chunks(CACHE_LINE).for_each(bytes::prefetch);
+            bytes::prefetch(&record[SLOTS + layout.size..]);
+        }
+        for record in upcoming.iter().map(|&record| records.get(record)) {
+            layout
+                .collections
+                .iter()
+                .for_each(|&(at, collection)| heap.prefetch(row::get(record, SLOTS + at), collection));
+        }
+    }
+
+    /// Whether a lookup in one of its multisets is likely to miss every cache.
+    #[inline]
+    pub fn has_many_members(&self) -> bool {
+        self.heap.members.is_large()
     }
 
     /// The most bytes that it holds on its way to `more` more keys, not counting their own.
@@ -88,10 +105,10 @@ impl KeyedState {
 
     /// The key and the entry of a record.
     #[inline]
-    pub(super) fn entry_at(&mut self, record: Handle, is_new: bool) -> (&[u8], Entry<'_>) {
+    pub(super) fn entry_at(&mut self, record: Handle) -> (&[u8], Entry<'_>) {
         let (length, rest) = self.records.get_mut(record).split_at_mut(SLOTS);
         let (slots, key) = rest.split_at_mut(self.layout.size);
-        (&key[..u32::read(length) as usize], Entry { slots, heap: &mut self.heap, record, is_new })
+        (&key[..u32::read(length) as usize], Entry { slots, heap: &mut self.heap, record, is_new: false })
     }
 
     #[inline(always)]
@@ -101,10 +118,14 @@ impl KeyedState {
 
     #[inline(always)]
     fn find(&self, hash: ShortHash, key: &[u8]) -> Option<Handle> {
-        self.index.find(hash, #[inline(always)] |record| {
-            let record = self.records.get(record);
-            bytes::equal(key, &record[SLOTS + self.layout.size..][..row::get::<u32>(record, 0) as usize])
-        })
+        self.index.find(
+            hash,
+            #[inline(always)]
+            |record| {
+                let record = self.records.get(record);
+                bytes::equal(key, &record[SLOTS + self.layout.size..][..row::get::<u32>(record, 0) as usize])
+            },
+        )
     }
 
     #[inline(never)]

@@ -60,6 +60,41 @@ impl Entry<'_> {
         }
     }
 
+    /// Removes the last value of a [`Collection::List`].
+    #[inline]
+    pub fn pop_newest(&mut self, at: usize) {
+        if let Some(node) = self.root(at).map(|first| self.heap.link(first, Link::Before)) {
+            self.unlink(at, node);
+            self.heap.free(node);
+        }
+    }
+
+    /// Adds these parts, joined, to a [`Collection::List`], ahead of those last values that it `overtakes`.
+    /// Returns how many those are, and the list from the new value on.
+    #[inline]
+    pub fn push_past(
+        &mut self,
+        at: usize,
+        parts: &[&[u8]],
+        overtakes: impl Fn(&[u8]) -> bool,
+    ) -> (u64, impl Iterator<Item = &[u8]>) {
+        let node = self.heap.allocate(parts);
+        let first = self.root(at).unwrap_or(node);
+        let (mut after, mut overtaken) = (first, 0);
+        let mut before = if first == node { node } else { self.heap.link(first, Link::Before) };
+        while first != node && overtakes(self.heap.payload(before)) {
+            (after, before, overtaken) = (before, self.heap.link(before, Link::Before), overtaken + 1);
+            if after == first {
+                break;
+            }
+        }
+        self.join(before, node);
+        self.join(node, after);
+        self.set(at, if overtaken > 0 && after == first { node } else { first });
+        let nodes = std::iter::successors(Some(node), |&node| Some(self.heap.link(node, Link::After)));
+        (overtaken, nodes.take(overtaken as usize + 1).map(|node| self.heap.payload(node)))
+    }
+
     /// The first value of a list or multiset.
     #[inline]
     pub fn oldest(&self, at: usize) -> Option<&[u8]> {
@@ -67,6 +102,7 @@ impl Entry<'_> {
     }
 
     /// The last value of a list or multiset.
+    #[inline]
     pub fn newest(&self, at: usize) -> Option<&[u8]> {
         self.root(at).map(|first| self.heap.payload(self.heap.link(first, Link::Before)))
     }
@@ -77,11 +113,18 @@ impl Entry<'_> {
     }
 
     /// Sets bits in the tally of a value, which is added if it is not there. Returns the tally before.
+    #[inline]
     pub fn tally_bits(&mut self, at: usize, value: &[u8], bits: u64) -> u64 {
         let (node, _) = self.add_member(at, &[0; TALLY], value);
         let before = row::get::<u64>(self.heap.payload(node), 0);
         self.heap.set_prefix(node, before | bits);
         before
+    }
+
+    /// Starts to fetch what a lookup of a value in a multiset will read.
+    #[inline]
+    pub fn prefetch_member(&self, at: usize, value: &[u8]) {
+        self.heap.members.prefetch(self.hash(at, value));
     }
 
     /// [`Entry::remove`] for a [`Collection::TalliedMultiset`].
@@ -157,8 +200,14 @@ impl Entry<'_> {
     #[inline(always)]
     fn find_member(&self, at: usize, skipped: usize, value: &[u8]) -> (ShortHash, Option<Handle>) {
         let (hash, heap) = (self.hash(at, value), &*self.heap);
-        let is_it = |node| heap.owner(node) == self.record && bytes::equal(value, &heap.payload(node)[skipped..]);
-        (hash, heap.members.find(hash, is_it))
+        (
+            hash,
+            heap.members.find(
+                hash,
+                #[inline(always)]
+                |node| heap.owner(node) == self.record && bytes::equal(value, &heap.payload(node)[skipped..]),
+            ),
+        )
     }
 
     #[inline]

@@ -44,7 +44,7 @@ pub enum Collection {
     Value,
     /// One Rust value: an [`Object`].
     Object,
-    /// Values in order of arrival, of which only the oldest can be removed.
+    /// Values in order of arrival, or in one that its user keeps. Only those at its ends can be removed.
     List,
     /// Distinct values with their counts, in order of arrival.
     Multiset,

@@ -2,6 +2,7 @@
 
 use foldhash::fast::RandomState;
 
+use super::Collection;
 use super::arena::{Arena, Handle};
 use super::index::Index;
 use super::object::Objects;
@@ -64,6 +65,13 @@ impl Heap {
     pub fn payload(&self, node: Handle) -> &[u8] {
         let bytes = self.nodes.get(node);
         &bytes[PAYLOAD..PAYLOAD + row::get::<u32>(bytes, LENGTH) as usize]
+    }
+
+    #[inline]
+    pub fn prefetch(&self, root: Handle, collection: Collection) {
+        if root != Handle::NONE && collection != Collection::Object {
+            bytes::prefetch(self.nodes.get(root));
+        }
     }
 
     /// Overwrites the start of a node's payload.

@@ -45,6 +45,12 @@ impl Entry<'_> {
         self.outermost(at, Link::Before)
     }
 
+    /// The least key in an ordered map.
+    #[inline]
+    pub fn ordered_first_key(&self, at: usize) -> Option<&[u8]> {
+        self.heap.spine(self.get(at), Link::Before).last().map(|node| self.heap.key_and_value(node).0)
+    }
+
     /// The value of the greatest key in an ordered map.
     pub fn ordered_last(&self, at: usize) -> Option<&[u8]> {
         self.outermost(at, Link::After)
@@ -60,7 +66,8 @@ impl Entry<'_> {
     pub fn ordered_position(&self, at: usize, key: &[u8]) -> u64 {
         let (mut node, mut position) = (self.get(at), 0);
         while node != Handle::NONE {
-            let side = if bytes::compare(key, self.heap.key_and_value(node).0).is_le() { Link::Before } else { Link::After };
+            let side =
+                if bytes::compare(key, self.heap.key_and_value(node).0).is_le() { Link::Before } else { Link::After };
             let child = self.heap.link(node, side);
             if side == Link::After {
                 position += self.heap.total(node) - self.heap.total(child);

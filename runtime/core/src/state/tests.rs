@@ -23,7 +23,8 @@ struct Model {
 
 /// Lengths on both sides of each boundary between the arena's kinds of block.
 fn value() -> impl Strategy<Value = Vec<u8>> {
-    (0..4u8, prop::sample::select(vec![0, 3, 1000, 1001, 2025, 70_000, 524_264, 524_265])).prop_map(|(byte, n)| vec![byte; n])
+    (0..4u8, prop::sample::select(vec![0, 3, 1000, 1001, 2025, 70_000, 524_264, 524_265]))
+        .prop_map(|(byte, n)| vec![byte; n])
 }
 
 proptest! {

@@ -38,7 +38,7 @@ impl Groups {
     }
 
     /// See [`KeyedState::prefetch`].
-    pub fn prefetch(&self, keys: &Batch) {
+    pub fn prefetch(&mut self, keys: &Batch) {
         self.state.prefetch(keys);
     }
 
@@ -47,7 +47,7 @@ impl Groups {
         let Self { mut state, order, mut removed } = std::mem::replace(self, Self::new(self.state.layout.clone()));
         removed.sort_unstable();
         order.into_iter().filter(|record| removed.binary_search(record).is_err()).try_for_each(|record| {
-            let (key, mut entry) = state.entry_at(record, false);
+            let (key, mut entry) = state.entry_at(record);
             visit(key, &mut entry)
         })
     }

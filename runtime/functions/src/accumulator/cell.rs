@@ -1,7 +1,7 @@
 //! One value of any length, in a `Collection::Value`.
 
-use flinkc_core::{Context, bytes};
 use flinkc_core::state::{Entry, Exported};
+use flinkc_core::{Context, bytes};
 use flinkc_declare::function;
 
 #[function]

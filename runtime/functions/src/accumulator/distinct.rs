@@ -13,6 +13,13 @@ fn add(entry: &mut Entry<'_>, at: i32, value: &[u8], copies: i64) -> bool {
     entry.add_copies(at as usize, value, copies as u64) == copies as u64
 }
 
+/// Starts to fetch the place of a value.
+#[function]
+#[inline]
+fn prefetch(entry: &mut Entry<'_>, at: i32, value: &[u8]) {
+    entry.prefetch_member(at as usize, value);
+}
+
 /// Takes a copy back, and tells whether it was the last.
 #[function]
 fn remove(entry: &mut Entry<'_>, at: i32, value: &[u8]) -> bool {
@@ -21,6 +28,7 @@ fn remove(entry: &mut Entry<'_>, at: i32, value: &[u8]) -> bool {
 
 /// Notes the filters that a value passed, and returns those that it passed for the first time.
 #[function]
+#[inline]
 fn mark(entry: &mut Entry<'_>, at: i32, value: &[u8], filters: i64) -> i64 {
     filters & !(entry.tally_bits(at as usize, value, filters as u64) as i64)
 }

@@ -79,6 +79,7 @@ impl Subject {
     pub fn operators(&self) -> Vec<String> {
         let names = self.compiled.description.nodes.iter().flat_map(|node| match node.work {
             Work::Operator(Blueprint::Deduplicate { .. }) => vec!["Deduplicate".into()],
+            Work::Operator(Blueprint::ShortTopN { .. }) => vec!["ShortTopN".into()],
             _ if node.summary.starts_with("TopN") || node.summary.starts_with("StreamJoin") => {
                 vec![node.summary.split(' ').take(2).collect::<Vec<_>>().join(" ")]
             }

@@ -55,6 +55,21 @@ impl DistinctSet {
         });
     }
 
+    /// Whether its key costs nothing to compute once more.
+    pub fn holds_a_column(&self) -> bool {
+        self.key().as_column().is_some()
+    }
+
+    pub fn anticipate(&self, builder: &mut Builder<'_>) {
+        let (key, ty) = (builder.lower_as_key(&self.key()), self.key().ty.with_nullable(false));
+        builder.call_state(
+            &distinct::prefetch::DECLARATION,
+            self.at,
+            vec![(Operand::present(key.value), &ty)],
+            &BOOLEAN,
+        );
+    }
+
     /// Offers each value of the other entry's set. Its states cannot be merged, since a value may be in both.
     pub fn merge(&self, builder: &mut Builder<'_>) {
         let position = builder.define_mutable("position", Expr::Load(Repr::I32, OTHER, self.at));

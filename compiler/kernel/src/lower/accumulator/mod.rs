@@ -46,6 +46,11 @@ pub fn lower(
         sets.iter().for_each(|set| set.update(builder, change));
     };
     Builder::build(set, Role::Accumulate, &[input], |builder| update(builder, Change::Add));
+    if sets.iter().any(DistinctSet::holds_a_column) {
+        Builder::build(set, Role::Anticipate, &[input], |builder| {
+            sets.iter().filter(|set| set.holds_a_column()).for_each(|set| set.anticipate(builder));
+        });
+    }
     Builder::build(set, Role::Retract, &[input], |builder| {
         if retracts {
             update(builder, Change::Remove);

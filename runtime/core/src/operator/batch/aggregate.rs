@@ -79,7 +79,14 @@ impl HashAggregate {
 
 impl Operator for HashAggregate {
     fn process(&mut self, _: usize, input: &Batch, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
-        let rows = self.keys.ahead_of(|keys| self.groups.prefetch(keys), cx, input)?;
+        let rows = self.keys.prepared(
+            |keys| {
+                self.groups.prefetch(keys);
+                Ok(())
+            },
+            cx,
+            input,
+        )?;
         if let Some(overflow) = self.overflow.as_mut().filter(|overflow| overflow.has_begun) {
             for (_, row, key) in rows {
                 match if overflow.groups_grow { None } else { self.groups.get(key) } {

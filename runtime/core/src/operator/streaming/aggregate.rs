@@ -49,11 +49,19 @@ impl<K: Transform, A: Accumulator> GroupAggregate<K, A> {
 
 impl<K: Transform, A: Accumulator> Operator for GroupAggregate<K, A> {
     fn process(&mut self, _: usize, input: &Batch, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
-        for (kind, row, key) in self.keys.for_lookup(&self.state, cx, input)? {
-            // As in Flink, a retraction for a group that does not exist is ignored.
-            let entry = if kind.adds() { Some(self.state.entry(key)) } else { self.state.get(key) };
-            let Some(mut entry) = entry else { continue };
+        let changes = self.keys.for_lookup(&mut self.state, cx, input)?;
+        if self.state.has_many_members() {
+            for (_, row, key) in changes.clone() {
+                self.state
+                    .get(key)
+                    .map_or(Ok(()), |mut entry| self.updater.accumulator.anticipate(cx, row, &mut entry))?;
+            }
+        }
+        for (kind, row, key) in changes {
+            let mut entry = self.state.entry(key);
             match self.updater.count(kind, &mut entry) {
+                // As in Flink, a retraction for a group that does not exist is ignored.
+                Ordering::Less if entry.is_new() => self.state.remove(key),
                 Ordering::Less => {}
                 Ordering::Equal if !self.updater.options.shows_empty => {
                     self.updater.accumulator.result(cx, RowKind::Delete, key, &mut entry, output.batch)?;

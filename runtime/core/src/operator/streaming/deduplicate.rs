@@ -40,7 +40,9 @@ impl<P: Transform, O: Transform, C: Combine> Operator for Deduplicate<P, O, C> {
     fn process(&mut self, _: usize, input: &Batch, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
         let options = &self.numbering.options;
         let first_stays = options.collation.is_empty() && !options.latest_first;
-        for ((_, row, partition), (.., keys)) in self.partitions.for_lookup(&self.state, cx, input)?.zip(self.order.of(cx, input)?) {
+        for ((_, row, partition), (.., keys)) in
+            self.partitions.for_lookup(&mut self.state, cx, input)?.zip(self.order.of(cx, input)?)
+        {
             let mut entry = self.state.entry(partition);
             self.sort_key.clear();
             options.collation.write(&mut self.sort_key, keys);

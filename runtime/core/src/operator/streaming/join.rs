@@ -58,7 +58,9 @@ impl<L: Transform, R: Transform, C: Combine> Operator for StreamJoin<L, R, C> {
         let (side, state) = (Side::BOTH[port], &mut self.state);
         match side {
             Side::Left => self.matcher.apply_all(side, self.left_keys.for_lookup(state, cx, input)?, state, cx, output),
-            Side::Right => self.matcher.apply_all(side, self.right_keys.for_lookup(state, cx, input)?, state, cx, output),
+            Side::Right => {
+                self.matcher.apply_all(side, self.right_keys.for_lookup(state, cx, input)?, state, cx, output)
+            }
         }
     }
 }

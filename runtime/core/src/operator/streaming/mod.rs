@@ -6,6 +6,7 @@ mod aggregate;
 mod coalesce;
 mod deduplicate;
 mod join;
+mod short_top_n;
 pub(super) mod top_n;
 mod upsert;
 
@@ -13,6 +14,7 @@ pub use aggregate::{AggregateOptions, GroupAggregate};
 pub use coalesce::{Coalesce, Hold};
 pub use deduplicate::Deduplicate;
 pub use join::StreamJoin;
+pub use short_top_n::ShortTopN;
 pub use top_n::{RankOptions, TopN};
 pub use upsert::{MaterializeUpserts, Normalize};
 

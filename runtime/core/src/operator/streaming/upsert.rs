@@ -24,7 +24,7 @@ impl<K: Transform> Normalize<K> {
 
 impl<K: Transform> Operator for Normalize<K> {
     fn process(&mut self, _: usize, input: &Batch, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
-        let mut changes = self.keys.for_lookup(&self.state, cx, input)?.peekable();
+        let mut changes = self.keys.for_lookup(&mut self.state, cx, input)?.peekable();
         while let Some((kind, row, key)) = changes.next() {
             if kind.adds() {
                 let mut entry = self.state.entry(key);
@@ -66,7 +66,7 @@ impl<K: Transform> MaterializeUpserts<K> {
 
 impl<K: Transform> Operator for MaterializeUpserts<K> {
     fn process(&mut self, _: usize, input: &Batch, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
-        for (kind, row, key) in self.keys.for_lookup(&self.state, cx, input)? {
+        for (kind, row, key) in self.keys.for_lookup(&mut self.state, cx, input)? {
             if kind.adds() {
                 let mut entry = self.state.entry(key);
                 output.batch.push(if entry.is_new() { RowKind::Insert } else { RowKind::UpdateAfter }, row);

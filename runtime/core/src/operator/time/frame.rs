@@ -81,7 +81,7 @@ impl<K: Transform, A: Accumulator, C: Combine> FrameAggregate<K, A, C> {
 impl<K: Transform, A: Accumulator, C: Combine> Operator for FrameAggregate<K, A, C> {
     fn process(&mut self, _: usize, input: &Batch, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
         let base = self.slider.options.layout.size;
-        for (_, row, key) in self.keys.for_lookup(&self.state, cx, input)? {
+        for (_, row, key) in self.keys.for_lookup(&mut self.state, cx, input)? {
             let time = self.slider.options.time.map_or(Ok(0), |column| time_of(row, column))?;
             let mut entry = self.state.entry(key);
             let latest = (entry.get::<i64>(base + LATEST), entry.get::<i64>(base + LATEST_AT));

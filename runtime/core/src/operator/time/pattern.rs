@@ -76,7 +76,7 @@ impl<K: Transform, D: Combine, A: Accumulator, M: Combine> MatchRecognize<K, D, 
 impl<K: Transform, D: Combine, A: Accumulator, M: Combine> Operator for MatchRecognize<K, D, A, M> {
     fn process(&mut self, _: usize, input: &Batch, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
         let matcher = &mut self.matcher;
-        for (_, row, key) in self.keys.for_lookup(&self.state, cx, input)? {
+        for (_, row, key) in self.keys.for_lookup(&mut self.state, cx, input)? {
             let (time, mut entry) = (time_of(row, matcher.options.time)?, self.state.entry(key));
             matcher.load(&entry, time);
             let position = entry.get::<u64>(NEXT);

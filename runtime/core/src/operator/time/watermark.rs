@@ -129,8 +129,8 @@ impl<T: Transform> Operator for AssignWatermarks<T> {
         self.computed.clear();
         self.times.apply(cx, input, &mut self.computed)?;
         let mut passed = 0;
-        for index in 0..input.len() {
-            let times = self.computed.row(index);
+        let computed = std::mem::take(&mut self.computed);
+        for (index, (_, times)) in computed.iter().enumerate() {
             let (time, watermark) = (row::get::<i64>(times, 1), row::get::<i64>(times, 9));
             let watermark = if row::is_null(times, 1) { i64::MIN } else { watermark };
             if row::is_null(times, 0) {
@@ -146,6 +146,7 @@ impl<T: Transform> Operator for AssignWatermarks<T> {
                 self.due = self.highest;
             }
         }
+        self.computed = computed;
         pass(input, passed..input.len(), output)?;
         self.rows += input.len() as u64;
         if self.options.is_live && self.part.is_last && cx.now().abs_diff(self.emitted_at) >= self.options.interval {

@@ -67,7 +67,9 @@ impl<P: Transform, O: Transform, C: Combine> TopN<P, O, C> {
 impl<P: Transform, O: Transform, C: Combine> Operator for TopN<P, O, C> {
     fn process(&mut self, _: usize, input: &Batch, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
         let (options, place) = (&self.numbering.options, &mut self.place);
-        for ((kind, row, key), (.., keys)) in self.partitions.for_lookup(&self.state, cx, input)?.zip(self.order.of(cx, input)?) {
+        for ((kind, row, key), (.., keys)) in
+            self.partitions.for_lookup(&mut self.state, cx, input)?.zip(self.order.of(cx, input)?)
+        {
             let mut partition = Partition { entry: self.state.entry(key), options };
             place.clear();
             options.collation.write(place, keys);
@@ -178,7 +180,8 @@ impl<C: Combine> Numbering<C> {
         in_range(change.adds, cx, output)
     }
 
-    fn update(
+    #[inline]
+    pub fn update(
         &self,
         cx: &mut Context,
         before: (&[u8], u64),

@@ -1,5 +1,7 @@
 //! `TUMBLE`, `HOP` and `CUMULATE` as table functions.
 
+use std::ops::Range;
+
 use super::Calendar;
 use crate::context::Context;
 use crate::error::Result;
@@ -25,10 +27,16 @@ impl Grid {
     /// The start and end of each window that holds a time, earliest end first.
     #[inline]
     pub fn windows(self, time: i64) -> impl Iterator<Item = (i64, i64)> {
-        let lag = if self.cumulates { 0 } else { self.size };
-        let first_end = time + self.step - (time - self.offset - lag).rem_euclid(self.step);
-        let ends = std::iter::successors(Some(first_end), move |end| Some(end + self.step));
+        let ends = std::iter::successors(Some(self.slice(time).end), move |end| Some(end + self.step));
         ends.map(move |end| (self.start(end), end)).take_while(move |&(start, _)| start <= time)
+    }
+
+    /// The step that holds a time. The first window that can hold it ends with that.
+    #[inline]
+    pub fn slice(self, time: i64) -> Range<i64> {
+        let lag = if self.cumulates { 0 } else { self.size };
+        let start = time - (time - self.offset - lag).rem_euclid(self.step);
+        start..start + self.step
     }
 
     /// The start of the window with this end.

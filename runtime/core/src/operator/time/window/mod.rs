@@ -81,7 +81,7 @@ pub struct WindowSlots {
 }
 
 impl WindowSlots {
-    #[inline]
+    #[inline(always)]
     fn write(self, row: &mut [u8], start: i64, end: i64, time: i64) {
         start.write(&mut row[self.start..]);
         end.write(&mut row[self.end..]);

@@ -1,6 +1,7 @@
 //! `SESSION`: windows that grow with their rows, and merge when they touch.
 
 use super::{Calendar, Closing};
+use crate::bytes;
 use crate::context::Context;
 use crate::error::Result;
 use crate::kernel::{Accumulator, Combine, Transform};
@@ -8,7 +9,7 @@ use crate::operator::keys::Keys;
 use crate::operator::time::late::{LatePolicy, LateRows};
 use crate::operator::time::{sortable, time_in, time_of};
 use crate::operator::{Operator, Output};
-use crate::row::{self, Batch, RowKind, Slot};
+use crate::row::{self, Batch, RowKind, Scalar, Slot};
 use crate::state::{Collection, Entry, KeyedState, StateLayout, Timers};
 
 /// A partition's open sessions by their starts, each with the number under which its contents are kept.
@@ -97,7 +98,8 @@ impl<K: Transform, S: Contents + Send> Operator for Sessions<K, S> {
             let time = time_of(row, self.time)?;
             let (start, store, mut partition) =
                 (self.calendar.local(cx, time), &mut self.store, self.partitions.entry(key));
-            let (end, last) = (start + self.gap, Session { start: partition.get(LAST), number: partition.get(LAST + 8) });
+            let (end, last) =
+                (start + self.gap, Session { start: partition.get(LAST), number: partition.get(LAST + 8) });
             // Most rows come in order.
             if !partition.is_new()
                 && last.start <= start
@@ -180,8 +182,9 @@ impl<S: Contents> Store<S> {
     /// A session's entry, whose end is then at least `end`.
     #[inline]
     fn open(&mut self, key: &[u8], session: Session, end: i64) -> (&mut S, Entry<'_>) {
-        key.clone_into(&mut self.key);
-        self.key.extend(session.number.to_le_bytes());
+        self.key.resize(key.len() + 8, 0);
+        bytes::copy(&mut self.key, key);
+        session.number.write(&mut self.key[key.len()..]);
         let mut entry = self.state.entry(&self.key);
         entry.set(self.end_at, if entry.is_new() { end } else { end.max(entry.get(self.end_at)) });
         (&mut self.contents, entry)

@@ -13,6 +13,8 @@ use crate::state::{Collection, KeyedState, LoneEntry, StateLayout, Timers};
 /// A key's finished slices by their ends, as exported accumulators, and how many it has had.
 const SLICES: usize = 0;
 const SEALED: usize = 4;
+/// Stands for the end of the first open window of a row that has none.
+const LATE: i64 = i64::MIN;
 
 /// A table function and the aggregation above it in one, for an input that only inserts.
 ///
@@ -65,22 +67,36 @@ impl<K: Transform, A: Accumulator> SliceAggregate<K, A> {
 
 impl<K: Transform, A: Accumulator> Operator for SliceAggregate<K, A> {
     fn process(&mut self, _: usize, input: &Batch, cx: &mut Context, _: &mut Output<'_>) -> Result<()> {
-        let Windows {
-            accumulator, grid, closing: Closing { slots, calendar, .. }, open_slices, key: slice_key, ..
-        } = &mut self.windows;
-        for (_, row, key) in self.keys.of(cx, input)? {
-            let time = time_of(row, self.time)?;
-            let mut ends = grid.windows(calendar.local(cx, time)).map(|(_, end)| end).peekable();
-            let slice_end = ends.peek().copied().unwrap_or_default();
-            let Some(first_open) = ends.find(|&end| time > cx.watermark() || !calendar.is_closed(cx, end)) else {
-                self.slices.late.drop(cx, time)?;
+        let Self { keys, time, slices, windows } = self;
+        let Windows { accumulator, grid, closing: Closing { slots, calendar, .. }, open_slices, .. } = windows;
+        // Neighbouring rows mostly share their slice.
+        let mut slice = 0..0;
+        let place = |keys: &mut Batch| {
+            for ((_, row), key) in input.iter().zip(keys.rows_mut()) {
+                let time = time_of(row, *time)?;
+                let local = calendar.local(cx, time);
+                if !slice.contains(&local) {
+                    slice = grid.slice(local);
+                }
+                let is_open = |&end: &i64| !calendar.is_closed(cx, end);
+                let first_open = if time > cx.watermark() {
+                    Some(slice.end)
+                } else {
+                    grid.windows(local).map(|(_, end)| end).find(is_open)
+                };
+                slots.write(key, slice.end, first_open.unwrap_or(LATE), 0);
+            }
+            open_slices.prefetch(keys);
+            Ok(())
+        };
+        for (_, row, key) in keys.prepared(place, cx, input)? {
+            if slices.end_of(key) == LATE {
+                slices.late.drop(cx, time_of(row, *time)?)?;
                 continue;
-            };
-            key.clone_into(slice_key);
-            slots.write(slice_key, slice_end, first_open, 0);
-            let mut entry = open_slices.entry(slice_key);
+            }
+            let mut entry = open_slices.entry(key);
             if entry.is_new() {
-                self.slices.open(slice_key);
+                slices.open(key);
             }
             accumulator.accumulate(cx, row, &mut entry)?;
         }
@@ -149,9 +165,9 @@ impl<A: Accumulator> Windows<A> {
         self.merged.reset();
         let next_end = end + self.grid.step;
         loop {
-            let oldest = entry.ordered_from(SLICES, 0).next().map(|(place, ..)| &*cx.bytes(place));
+            let oldest = entry.ordered_first_key(SLICES).and_then(<[u8]>::first_chunk::<16>).copied();
             match oldest {
-                Some(place) if time_in(place) <= self.grid.start(next_end) => entry.ordered_remove(SLICES, place),
+                Some(place) if time_in(&place) <= self.grid.start(next_end) => entry.ordered_remove(SLICES, &place),
                 Some(_) => break self.timers.set(next_end, key),
                 None => break self.finished_slices.remove(key),
             }
