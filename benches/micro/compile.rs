@@ -1,4 +1,4 @@
-//! How long each script of `operators.sql` takes to compile.
+//! How long each script of `operators.sql`, and each Nexmark query, takes to compile.
 
 use std::time::Duration;
 
@@ -22,9 +22,20 @@ fn compile(criterion: &mut Criterion) {
     }
 }
 
+fn nexmark(criterion: &mut Criterion) {
+    let (tables, queries) = (include_str!("../nexmark/tables.sql"), include_str!("../nexmark/queries.sql"));
+    for query in queries.split("-- q").skip(1).filter_map(|entry| entry.split(';').next()) {
+        let (name, script) = (query.split(':').next().unwrap_or_default(), format!("{tables}-- {query}"));
+        let plan = || flinkc_driver::compile(&script, &Options::default()).unwrap();
+        criterion.bench_function(&format!("compile/nexmark/q{name}"), |bencher| {
+            bencher.iter(|| MachineCode::compile(&plan().jobs[0].description).unwrap())
+        });
+    }
+}
+
 criterion_group! {
     name = benches;
     config = Criterion::default().warm_up_time(SECOND / 4).measurement_time(SECOND).sample_size(30);
-    targets = compile
+    targets = compile, nexmark
 }
 criterion_main!(benches);

@@ -126,8 +126,10 @@ pub extern "C" fn fail(frame: &mut Frame<'_, '_>, failure: &Failure) -> u64 {
 /// # Safety
 /// Each address must point to so many bytes, unless that is none.
 pub unsafe extern "C" fn compare(left: *const u8, left_length: usize, right: *const u8, right_length: usize) -> i64 {
-    // SAFETY: the caller's promise.
-    let slice =
-        |address, length| if length == 0 { &[][..] } else { unsafe { std::slice::from_raw_parts(address, length) } };
+    let slice = |address, length| match length {
+        0 => &[][..],
+        // SAFETY: the caller's promise.
+        _ => unsafe { std::slice::from_raw_parts(address, length) },
+    };
     bytes::compare(slice(left, left_length), slice(right, right_length)) as i64
 }

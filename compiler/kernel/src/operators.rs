@@ -23,6 +23,7 @@ macro_rules! with_operators {
             TopN(partition, order, number; options: RankOptions)
             ShortTopN(partition, order, number; options: RankOptions)
             Deduplicate(partition, order, number; options: RankOptions)
+            StreamOver(partition, order, facts [accumulators: Accumulator]; options: OverOptions, collation: Collation, latest_first: bool; memory)
             Normalize(key; update_before: bool)
             MaterializeUpserts(key;)
             Coalesce(key; hold: Hold, has_key: bool, update_before: bool)
@@ -39,7 +40,7 @@ macro_rules! with_operators {
             IntervalJoin(left_key, right_key, combine; shape: JoinShape, options: IntervalOptions)
             TemporalJoin(left_key, right_key, combine; shape: JoinShape, times: [Slot; 2], late: LatePolicy)
             LookupJoin(left_key, right_key, combine; shape: JoinShape)
-            SortByTime(order; collation: Collation, time: Slot, late: Option<LatePolicy>)
+            SortByTime(order; collation: Collation, time: Slot, late: Option<(i64, LatePolicy)>)
             FrameAggregate(key, accumulator, combine; options: FrameOptions)
             MatchRecognize(key, define, accumulator, measures; options: MatchOptions)
 

@@ -14,6 +14,8 @@ pub struct Table {
     pub partition_keys: Vec<usize>,
     /// The columns of the primary key, by position.
     pub primary_key: Vec<usize>,
+    /// The column whose time the job follows, in which NULL makes a bad row.
+    pub event_time: Option<usize>,
     /// The `WITH` options. `${NAME}` in a value is read from the environment when the job starts.
     pub options: Vec<(String, String)>,
 }

@@ -28,6 +28,7 @@ pub fn table(columns: &[(&str, Kind)], options: Pairs<'_>) -> Table {
         columns: columns.iter().map(column).collect(),
         partition_keys: vec![],
         primary_key: vec![],
+        event_time: None,
         options,
     }
 }

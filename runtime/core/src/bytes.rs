@@ -15,7 +15,8 @@ pub fn equal(a: &[u8], b: &[u8]) -> bool {
             17..=32 => have_same_ends::<16>(a, b),
             33..=64 => have_same_ends::<32>(a, b),
             4..=7 => have_same_ends::<4>(a, b),
-            0..=3 => a.iter().zip(b).all(|(a, b)| a == b),
+            2..=3 => have_same_ends::<2>(a, b),
+            0..=1 => a.first() == b.first(),
             _ => a == b,
         }
 }

@@ -36,6 +36,15 @@ pub struct Part {
     pub is_last: bool,
 }
 
+/// Finds the rows of a table by key, for a lookup join. It gets a batch at a time, so that one request can serve many.
+pub trait Lookup: Send {
+    /// Calls `found` with the position of each key, in order, and the rows that have that key.
+    fn find(&mut self, keys: &Batch, found: &mut Found<'_>) -> Result<()>;
+}
+
+/// Takes the answer for one key of a [`Lookup`].
+pub type Found<'a> = dyn FnMut(usize, &mut dyn Iterator<Item = &[u8]>) -> Result<()> + 'a;
+
 /// Consumes the changes of a query.
 pub trait Sink: Send {
     /// Takes a batch, which it may buffer.

@@ -16,7 +16,10 @@ fn the_built_example_calls_its_rust_function() {
     let executable = folder.path().join("labels");
     let mut build = flinkc(&["build", "examples/build/labels.sql", "--functions", "examples/build/functions.rs", "-o"]);
     build.arg(&executable).current_dir(repository()).run_compiler().success();
-    let output = Command::new(executable).args(["--format", "csv"]).env("ORDERS", repository().join("examples/orders.csv")).run();
+    let output = Command::new(executable)
+        .args(["--format", "csv"])
+        .env("ORDERS", repository().join("examples/orders.csv"))
+        .run();
     assert_eq!(output.success(), "customer,label\nAlice,GT-0301\nChandra,OB-0301\nBob,GT-0302\nDana,C-0302\n");
 }
 

@@ -5,7 +5,9 @@ use crate::support::{Run, Scratch};
 const BATCH: &str = "SET 'execution.runtime-mode' = 'batch';";
 
 fn csv_table(name: &str, columns: &str) -> String {
-    format!("CREATE TABLE {name} ({columns}) WITH ('connector' = 'filesystem', 'path' = '{name}.csv', 'format' = 'csv');")
+    format!(
+        "CREATE TABLE {name} ({columns}) WITH ('connector' = 'filesystem', 'path' = '{name}.csv', 'format' = 'csv');"
+    )
 }
 
 fn plan(folder: &Scratch, script: &str) -> String {
@@ -30,7 +32,9 @@ fn joins_past_the_budget_are_ordered_without_a_cross_join() {
     let folder = Scratch::new();
     let (chain, star, tree) = (|table| table - 1, |_| 0, |table| table / 3);
     for parent in [chain, star, tree] {
-        (0..20).for_each(|table| _ = folder.write(&format!("t{table}.csv"), lines(3, |row| vec![row.to_string(); 20].join(","))));
+        (0..20).for_each(|table| {
+            _ = folder.write(&format!("t{table}.csv"), lines(3, |row| vec![row.to_string(); 20].join(",")))
+        });
         for mode in [BATCH, ""] {
             let script = format!("{mode} {}", many_joins(20, parent));
             let plan = plan(&folder, &script);
@@ -56,14 +60,18 @@ fn analyze_finds_the_values_that_a_sample_misses() {
 #[test]
 fn only_a_job_that_runs_at_once_depends_on_its_data() {
     let folder = Scratch::new();
-    let script = format!("{BATCH} {} {} SELECT * FROM a JOIN b ON k = j;", csv_table("a", "k INT"), csv_table("b", "j INT"));
+    let script =
+        format!("{BATCH} {} {} SELECT * FROM a JOIN b ON k = j;", csv_table("a", "k INT"), csv_table("b", "j INT"));
     let outputs = |a: usize, b: usize| {
         folder.write("a.csv", lines(a, |row| row.to_string()));
         folder.write("b.csv", lines(b, |row| row.to_string()));
         (plan(&folder, &script), folder.flinkc(&["compile", "-e", &script]).run().success())
     };
     let ((small_left, code), (small_right, same_code)) = (outputs(2, 100), outputs(100, 2));
-    assert!(small_left.contains("building left") && small_right.contains("building right"), "{small_left}{small_right}");
+    assert!(
+        small_left.contains("building left") && small_right.contains("building right"),
+        "{small_left}{small_right}"
+    );
     assert_eq!(code, same_code);
 }
 

@@ -103,7 +103,7 @@ impl Validator<'_> {
                 if owner == side { Expr::outer(id, index, ty.clone()) } else { Expr::column(index, ty.clone()) }
             });
             let (kept, other) = if side == Side::Left { (left, right) } else { (right, left) };
-            let matches = self.filter(&other, &condition)?;
+            let matches = self.filter(other, &condition)?;
             Ok(kept.correlate(&matches, id, logical::Join::new(kind, Expr::boolean(true)), span))
         };
         if kind == JoinKind::Right {

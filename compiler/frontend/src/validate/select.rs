@@ -89,6 +89,8 @@ impl Validator<'_> {
         };
         let names = block.items.columns.iter().map(|(name, _)| name.as_str()).chain(std::iter::repeat("$order"));
         plan = plan.project(unique(names.take(items.len())).into_iter().zip(items));
+        let list = computed.places[..width].iter().copied().reduce(Span::to).unwrap_or(span);
+        plan = Plan::new(plan.relation.clone(), plan.inputs.clone(), plan.columns.clone(), list);
         if let Some(span) = select.distinct {
             plan = deduplicate(&plan, span);
         }

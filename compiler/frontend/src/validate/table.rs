@@ -121,6 +121,7 @@ impl<'t> Access<'t> {
             columns: self.columns.iter().map(column).collect(),
             partition_keys: declared.partition_keys.iter().filter_map(|name| self.position(name)).collect(),
             primary_key: key.filter_map(|name| self.position(name)).collect(),
+            event_time: None,
             options: self
                 .options
                 .iter()

@@ -112,6 +112,7 @@ impl<'a> Lowering<'a> {
             Operator::GroupAggregate { keys, calls } => self.group_aggregate(node, name, keys, calls),
             Operator::StreamJoin(join) => self.stream_join(node, name, join),
             Operator::TopN(rank) => self.top_n(node, name, rank),
+            Operator::StreamOver(over) => self.over(node, name, over),
             Operator::Normalize(key) => self.normalize(node, name, key),
             Operator::MaterializeUpserts(key) => {
                 Blueprint::MaterializeUpserts { key: self.key_columns(node, name, key) }

@@ -1,4 +1,4 @@
-//! The functions of an `OVER` window in batch mode.
+//! The functions of an `OVER` window that sees a whole partition.
 
 use flinkc_core::operator::{Edge, Frame, OverFunction, OverOptions, Sliding};
 use flinkc_core::state::Collection;
@@ -57,7 +57,12 @@ impl Lowering<'_> {
             functions,
             frames,
         };
-        Blueprint::Over { partition, facts: self.add(facts, 0), accumulators, options }
+        let facts = self.add(facts, 0);
+        if node.operator.is_batch() {
+            return Blueprint::Over { partition, facts, accumulators, options };
+        }
+        let ((order, collation), latest_first) = (self.sort_keys(name, &window.order, input), window.latest_first);
+        Blueprint::StreamOver { partition, order, facts, accumulators, options, collation, latest_first }
     }
 }
 

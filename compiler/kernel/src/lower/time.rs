@@ -84,9 +84,9 @@ impl Lowering<'_> {
                 let JoinParts { left_key, right_key, combine, shape } = self.join_parts(node, name, join);
                 Blueprint::LookupJoin { left_key, right_key, combine, shape }
             }
-            TimeOperator::SortByTime { time, order, drops_late } => {
+            TimeOperator::SortByTime { time, order, late_from } => {
                 let (order, collation) = self.sort_keys(name, order, &input.columns);
-                let late = drops_late.then(|| self.late(&format!("ORDER BY {}", input.columns[*time].name)));
+                let late = late_from.map(|lag| (lag, self.late(&format!("ORDER BY {}", input.columns[*time].name))));
                 Blueprint::SortByTime { order, collation, time: layout(&input.columns).slot(*time), late }
             }
             TimeOperator::Frame(frame) => self.frame(node, name, frame),

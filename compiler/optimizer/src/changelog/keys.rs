@@ -56,6 +56,7 @@ pub fn of(plan: &PhysicalPlan, node: &PhysicalNode) -> Vec<Key> {
         | Operator::Limit { .. }
         | Operator::Sort { .. }
         | Operator::Over(_)
+        | Operator::StreamOver(_)
         | Operator::Sink(_) => input(0).keys.clone(),
         Operator::Values(_) | Operator::Calc { .. } | Operator::Unnest(..) | Operator::Union => Vec::new(),
     };

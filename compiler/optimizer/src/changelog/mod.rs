@@ -194,7 +194,11 @@ impl Inference<'_> {
 fn keeps_state(operator: &Operator) -> bool {
     matches!(
         operator,
-        Operator::GroupAggregate { .. } | Operator::StreamJoin(_) | Operator::TopN(_) | Operator::Normalize(_)
+        Operator::GroupAggregate { .. }
+            | Operator::StreamJoin(_)
+            | Operator::TopN(_)
+            | Operator::StreamOver(_)
+            | Operator::Normalize(_)
     )
 }
 
@@ -221,6 +225,7 @@ pub fn own_updates(operator: &Operator) -> Option<&'static str> {
         Operator::Time(TimeOperator::WindowAggregate { firing, .. }) if firing.updates() => {
             Some("the options of 'table.exec.emit' make this update a window's row")
         }
+        Operator::StreamOver(_) => Some("this is in no order of time, so it updates a row whenever its frame changes"),
         Operator::TopN(Rank { window, .. }) if !window.order.is_empty() || window.latest_first => {
             Some("this takes back a row when a better one arrives")
         }

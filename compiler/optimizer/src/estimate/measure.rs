@@ -149,8 +149,8 @@ mod tests {
 
     fn sampled(numbers: impl Iterator<Item = i64>, rows: f64) -> Values {
         let column = flinkc_connectors::Column { name: "n".into(), ty: Kind::BigInt.not_null(), metadata: None };
-        let (partition_keys, primary_key, options) = Default::default();
-        let table = Table { name: "t".into(), columns: vec![column], partition_keys, primary_key, options };
+        let (partition_keys, primary_key, event_time, options) = Default::default();
+        let table = Table { name: "t".into(), columns: vec![column], partition_keys, primary_key, event_time, options };
         let (layout, mut batch) = (layout(&table), Batch::default());
         for number in numbers {
             let mut row = Vec::new();

@@ -4,8 +4,8 @@ use std::cmp::Ordering;
 
 use flinkc_core::Kind;
 use flinkc_plan::expr::Comparison;
-use flinkc_plan::logical::{OverCall, Rank, identity};
-use flinkc_plan::{Expr, Op, Plan, Relation};
+use flinkc_plan::logical::{OverCall, Rank, SortKey, TimeAttribute, identity};
+use flinkc_plan::{Column, Expr, Op, Plan, Relation};
 
 use super::{as_filter, empty};
 use crate::condition::as_bound;
@@ -30,6 +30,10 @@ pub fn apply(plan: &Plan, _: &Rewriter) -> Option<Plan> {
     if rank == before && kept.len() == conjuncts.len() {
         return None;
     }
+    // As in Flink, the later of two rows with one event time wins only a deduplication.
+    let is_event_time =
+        |key: &SortKey| Column::computed("", &key.expr, &ranked.columns).time == Some(TimeAttribute::Event);
+    rank.window.latest_first &= rank.last == 1 || !rank.window.order.last().is_some_and(is_event_time);
     let top = match rank.first.cmp(&rank.last) {
         Ordering::Less => ranked.replace(Relation::Rank(rank), ranked.inputs.clone()),
         Ordering::Equal => with_constant_number(ranked, rank),

@@ -101,7 +101,7 @@ fn attributes(node: &PhysicalNode, inputs: &[&Stream]) -> Vec<Attribute> {
             &lost(&input, "this join has no bound on time, so it can emit a row of any age"),
             span,
         ),
-        Operator::TopN(_) | Operator::Sort { .. } | Operator::Over(_) => {
+        Operator::TopN(_) | Operator::Sort { .. } | Operator::Over(_) | Operator::StreamOver(_) => {
             lost(&input, "this emits its rows in another order")
         }
         Operator::Time(operator) => {

@@ -169,7 +169,7 @@ impl Planner<'_> {
         let sort = TimeOperator::SortByTime {
             time: RowPattern::TIME,
             order: pattern.order.iter().map(key).collect(),
-            drops_late: true,
+            late_from: Some(0),
         };
         Ok(if is_in_order { rows } else { self.then(rows, Operator::Time(sort), span) })
     }

@@ -15,7 +15,7 @@ type Edges = (Option<FrameEdge>, FrameEdge);
 impl Planner<'_> {
     pub(super) fn sort_by_time(&mut self, node: &PhysicalNode, order: &[SortKey]) -> Option<usize> {
         let (time, rest) = self.leading_time(node.inputs[0], order)?;
-        Some(self.replace(node, TimeOperator::SortByTime { time, order: rest.to_vec(), drops_late: true }))
+        Some(self.replace(node, TimeOperator::SortByTime { time, order: rest.to_vec(), late_from: Some(0) }))
     }
 
     /// The first row of each key by event time is certain once the watermark has passed it, and a row's number too.
@@ -33,7 +33,7 @@ impl Planner<'_> {
         }
         let sorted = self.then(
             node.inputs[0],
-            Operator::Time(TimeOperator::SortByTime { time, order: Vec::new(), drops_late: true }),
+            Operator::Time(TimeOperator::SortByTime { time, order: Vec::new(), late_from: Some(1) }),
             node.span,
         );
         let first = Rank { window: Window { order: Vec::new(), ..rank.window.clone() }, ..rank.clone() };
@@ -48,6 +48,10 @@ impl Planner<'_> {
         );
         let unsorted = if is_sort { below.inputs[0] } else { node.inputs[0] };
         self.frames(node, unsorted, over).unwrap_or_else(|| {
+            if self.streams[unsorted].endless.is_some() || self.streams[unsorted].is_fed {
+                let operator = Operator::StreamOver(over.clone());
+                return self.add(PhysicalNode { operator, inputs: vec![unsorted], ..node.clone() });
+            }
             // Whatever had put the rows in order may have been replaced.
             let partition =
                 over.window.partition.iter().map(|key| SortKey { expr: key.clone(), direction: Direction::ASCENDING });
@@ -89,7 +93,11 @@ impl Planner<'_> {
         input = match (by_event_time, time) {
             (Some((time, rest)), _) => self.then(
                 input,
-                Operator::Time(TimeOperator::SortByTime { time, order: rest.to_vec(), drops_late: !takes_late }),
+                Operator::Time(TimeOperator::SortByTime {
+                    time,
+                    order: rest.to_vec(),
+                    late_from: (!takes_late).then_some(0),
+                }),
                 node.span,
             ),
             (None, Some(time)) => self.clocked(input, time, "OVER", node.span).ok()?,

@@ -1,11 +1,13 @@
 //! A watermark must see every row, which keeps filters out of the reader. So a job has it only if it needs it.
 
+use std::sync::Arc;
+
 use flinkc_functions::temporal::clock::current_watermark;
 use flinkc_plan::logical::{Timed, Watermark};
 use flinkc_plan::physical::{Operator, PhysicalNode, PhysicalPlan, TimeOperator};
 use flinkc_plan::{Op, Plan, Relation};
 
-use super::Planner;
+use super::{Planner, column_of};
 
 /// Flink's `pipeline.auto-watermark-interval`.
 const DEFAULT_INTERVAL: u64 = 200;
@@ -71,11 +73,27 @@ pub fn without_watermarks(plan: &Plan) -> Plan {
 
 impl Planner<'_> {
     pub(super) fn watermark(&mut self, node: &PhysicalNode, watermark: Watermark) -> usize {
+        self.require_time(node.inputs[0], column_of(&watermark.time));
         let stream = &self.streams[node.inputs[0]];
         // A host expects the results of a row when it has pushed that row.
         let interval =
             self.settings.time.watermark_interval.unwrap_or(if stream.is_fed { 0 } else { DEFAULT_INTERVAL });
         let (is_live, is_observed) = (stream.endless.is_some(), self.watermarks.are_observed);
         self.replace(node, TimeOperator::AssignWatermarks { watermark, interval, is_live, is_observed })
+    }
+
+    /// Has the reader refuse a NULL in a column that is copied from it, since only that knows a row's position.
+    fn require_time(&mut self, node: usize, column: usize) {
+        let PhysicalNode { operator, inputs, .. } = &mut self.plan.nodes[node];
+        match operator {
+            Operator::Scan { source, columns, .. } if !source.is_host && !source.traits.upserts => {
+                Arc::make_mut(source).table.event_time = Some(columns[column]);
+            }
+            Operator::Calc { projections, .. } if let Some(copied) = projections[0][column].as_column() => {
+                let input = inputs[0];
+                self.require_time(input, copied);
+            }
+            _ => {}
+        }
     }
 }

@@ -39,7 +39,7 @@ impl Expr {
         }
         let mut expr = self.map_arguments(|argument| argument.replace_parts(replacement));
         let gains_null =
-            self.arguments().iter().zip(expr.arguments()).any(|(old, new)| new.ty.nullable > old.ty.nullable);
+            self.arguments().iter().zip(expr.arguments()).any(|(old, new)| new.ty.nullable && !old.ty.nullable);
         expr.ty.nullable |= gains_null && !matches!(expr.as_call(), Some((Op::IsNull | Op::NotDistinct, _)));
         expr
     }

@@ -77,6 +77,7 @@ impl PhysicalPlan {
             Operator::MergeJoin(join) => format!("MergeJoin {}", joined(join)),
             Operator::NestedLoopJoin { join, build } => format!("NestedLoopJoin {} building {build}", joined(join)),
             Operator::Time(operator) => operator.line(&clauses, joined),
+            Operator::StreamOver(over) => format!("Stream{}", clauses.over(&over.window)),
             Operator::Over(over) => clauses.over(&over.window),
         }
     }

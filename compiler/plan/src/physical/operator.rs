@@ -36,6 +36,8 @@ pub enum Operator {
     StreamJoin(EquiJoin),
     /// Keeps the rows of each partition in order.
     TopN(Rank),
+    /// Keeps the rows of each partition, and computes its functions again when it changes.
+    StreamOver(Over),
 
     /// Follows a clock.
     Time(TimeOperator),

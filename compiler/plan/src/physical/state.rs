@@ -97,6 +97,7 @@ impl PhysicalPlan {
                 });
             }
             Operator::TopN(_) | Operator::MaterializeUpserts(_) => ("every row of its input", StateBound::Input),
+            Operator::StreamOver(_) => ("every row of its input and its result", StateBound::Input),
             Operator::StreamJoin(_) => ("every row of both inputs", StateBound::Input),
             Operator::Normalize(key) => {
                 let key: Vec<Expr> = key.iter().map(|&column| Expr::column(column, input[column].ty.clone())).collect();

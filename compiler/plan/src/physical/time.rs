@@ -32,8 +32,9 @@ pub enum TimeOperator {
     TemporalJoin { join: EquiJoin, times: [usize; 2] },
     /// Joins each left row with the whole right input, which ends.
     LookupJoin(EquiJoin),
-    /// Emits rows by `time` and then by `order`. Unless it `drops_late` ones, they go with the next watermark.
-    SortByTime { time: usize, order: Vec<SortKey>, drops_late: bool },
+    /// Emits rows by `time` and then by `order`. It drops those at least `late_from` milliseconds behind the watermark,
+    /// and other late ones go with the next watermark.
+    SortByTime { time: usize, order: Vec<SortKey>, late_from: Option<i64> },
     /// Appends the results of `calls` over a frame of rows that come in order.
     Frame(Frame),
     /// Matches a pattern against rows that come in order, and are already its own `row`.

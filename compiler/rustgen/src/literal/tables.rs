@@ -9,7 +9,7 @@ use quote::quote;
 use super::{ToRust, structs};
 
 structs! {
-    connectors::Table { name, columns, partition_keys, primary_key, options }
+    connectors::Table { name, columns, partition_keys, primary_key, event_time, options }
     connectors::Column { name, ty, metadata }
     connectors::Insert { overwrite, static_partition }
     ResultTable { fields, type_names, updating, bounded }

@@ -26,6 +26,7 @@ pub struct Target {
     pub slot: Slot,
     /// Its column in the table.
     pub(super) column: usize,
+    is_time: bool,
 }
 
 impl Target {
@@ -68,7 +69,8 @@ impl Projection {
         let layout = Layout::new(columns.iter().map(|&column| table.columns[column].ty.repr()));
         let target = |(&column, &slot): (&usize, &Slot)| {
             let field = if let Origin::Field(field) = origins[column] { field } else { Target::CONSTANT };
-            Target { field, ty: table.columns[column].ty.clone(), slot, column }
+            let (ty, is_time) = (&table.columns[column].ty, table.event_time == Some(column));
+            Target { field, ty: ty.with_nullable(ty.nullable && !is_time), slot, column, is_time }
         };
         let targets: Vec<_> = columns.iter().zip(layout.slots()).map(target).collect();
         let by_width = targets.iter().cloned().partition(|target| target.slot.repr == Repr::Bytes);
@@ -94,7 +96,7 @@ impl Projection {
             match filled {
                 Ok(Filled::Value) => continue,
                 Ok(Filled::Null) if target.ty.nullable => {}
-                Ok(Filled::Null) => return Err((target.column, missing_value())),
+                Ok(Filled::Null) => return Err((target.column, missing_value(target))),
                 Err(error) => remarks.tolerate(&target.ty, error).map_err(|error| (target.column, error))?,
             }
             row.set_null(target.slot.index, true);
@@ -112,6 +114,7 @@ fn fill_constant(row: &mut RowWriter<'_>, slot: Slot, constant: Option<&[u8]>) -
 }
 
 #[cold]
-fn missing_value() -> Error {
-    Error::new("the value is NULL, but the column is NOT NULL")
+fn missing_value(target: &Target) -> Error {
+    let rule = if target.is_time { "the row's event time" } else { "NOT NULL" };
+    Error::new(format!("the value is NULL, but the column is {rule}"))
 }

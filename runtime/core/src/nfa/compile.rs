@@ -62,8 +62,41 @@ impl Pattern {
     pub fn compile(&self) -> Vec<Step> {
         let mut builder = Builder::default();
         let accept = builder.add(Step::Accept);
-        let start = self.add_to(&mut builder, accept);
+        let start = match self {
+            Self::Sequence(parts) if self.is_plain() => {
+                parts.iter().rfold(accept, |next, part| part.add_plain_to(&mut builder, next))
+            }
+            _ => self.add_to(&mut builder, accept),
+        };
         builder.finish(start)
+    }
+
+    /// [`Pattern::add_to`] by Flink's rules. The first match to finish wins there, so reluctance needs no preference,
+    /// and of two that finish together the earlier variable has more rows. `?` is not greedy. A greedy variable keeps
+    /// the next one from each row that it could take, even once it has all that it may have.
+    fn add_plain_to(&self, builder: &mut Builder, next: u32) -> u32 {
+        let Self::Repeat { body, least, most, is_greedy } = self else { return self.add_to(builder, next) };
+        let next = match (&**body, *least, *most) {
+            (_, 0, Some(1)) if !is_greedy => return self.add_to(builder, next),
+            (_, _, None) if *is_greedy => return self.add_to(builder, next),
+            (_, 0, Some(1)) => next,
+            (&Self::Variable(variable), ..) if *is_greedy && Some(*least) != *most => {
+                builder.add(Step::Unless(variable, next))
+            }
+            _ => next,
+        };
+        self.add_repeated(builder, next, |again| Step::Either(again, next))
+    }
+
+    /// Adds a repetition, given the `choice` between its body once more and what follows.
+    fn add_repeated(&self, builder: &mut Builder, next: u32, choice: impl Fn(u32) -> Step) -> u32 {
+        let Self::Repeat { body, least, most, .. } = self else { return self.add_to(builder, next) };
+        let optional = |builder: &mut Builder, after: u32| choice(body.add_to(builder, after));
+        let rest = match most {
+            None => builder.add_loop(optional),
+            Some(most) => (*least..*most).fold(next, |after, _| builder.add_with(|builder| optional(builder, after))),
+        };
+        (0..*least).fold(rest, |after, _| body.add_to(builder, after))
     }
 
     /// Adds its steps, which go on to `next`, and returns the first.
@@ -75,19 +108,8 @@ impl Pattern {
                 let ways: Vec<u32> = parts.iter().map(|part| part.add_to(builder, next)).collect();
                 ways.into_iter().rev().reduce(|rest, way| builder.add(Step::Either(way, rest))).unwrap_or(next)
             }
-            Self::Repeat { body, least, most, is_greedy } => {
-                let optional = |builder: &mut Builder, after: u32| {
-                    let again = body.add_to(builder, after);
-                    if *is_greedy { Step::Else(again, next) } else { Step::Either(next, again) }
-                };
-                let rest = match most {
-                    None => builder.add_loop(optional),
-                    Some(most) => {
-                        (*least..*most).fold(next, |after, _| builder.add_with(|builder| optional(builder, after)))
-                    }
-                };
-                (0..*least).fold(rest, |after, _| body.add_to(builder, after))
-            }
+            Self::Repeat { is_greedy: true, .. } => self.add_repeated(builder, next, |again| Step::Else(again, next)),
+            Self::Repeat { .. } => self.add_repeated(builder, next, |again| Step::Either(next, again)),
         }
     }
 }

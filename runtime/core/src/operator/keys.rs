@@ -17,6 +17,13 @@ impl<K: Transform> Keys<K> {
         Self { transform, computed: Batch::default() }
     }
 
+    /// The key of each change.
+    #[inline]
+    pub fn compute(&mut self, cx: &Context, input: &Batch) -> Result<&mut Batch> {
+        self.computed.clear();
+        self.transform.apply(cx, input, &mut self.computed).map(|()| &mut self.computed)
+    }
+
     /// Each change with its key.
     #[inline]
     pub fn of<'a>(&'a mut self, cx: &Context, input: &'a Batch) -> Result<Keyed<'a>> {
@@ -44,9 +51,7 @@ impl<K: Transform> Keys<K> {
         cx: &Context,
         input: &'a Batch,
     ) -> Result<Keyed<'a>> {
-        self.computed.clear();
-        self.transform.apply(cx, input, &mut self.computed)?;
-        prepare(&mut self.computed)?;
+        prepare(self.compute(cx, input)?)?;
         Ok(Keyed { rows: input.iter(), keys: self.computed.iter() })
     }
 }

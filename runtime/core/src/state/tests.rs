@@ -82,7 +82,7 @@ fn freed_memory_is_used_again() {
     let mut round = || {
         for key in 0..2000u32 {
             let mut entry = state.entry(&key.to_le_bytes());
-            entry.push(MULTISET, b"a value");
+            entry.add(MULTISET, b"a value");
             entry.ordered_add(ORDERED, b"a key", b"a value");
         }
         (0..2000u32).for_each(|key| state.remove(&key.to_le_bytes()));

@@ -24,7 +24,7 @@ type Bag = BTreeMap<Row, u64>;
 /// What must turn up in some plan.
 const OPERATORS: &str = "Calc, Union, Unnest, Limit, GroupAggregate, TopN ROW_NUMBER, TopN RANK, TopN DENSE_RANK, \
     ShortTopN, Deduplicate, Normalize, MaterializeUpserts, Coalesce, StreamJoin inner, StreamJoin left, StreamJoin right, \
-    StreamJoin full, StreamJoin semi, StreamJoin anti, Sort, Over, HashAggregate, SortAggregate, HashJoin, MergeJoin, \
+    StreamJoin full, StreamJoin semi, StreamJoin anti, Sort, Over, StreamOver, HashAggregate, SortAggregate, HashJoin, MergeJoin, \
     NestedLoopJoin";
 
 #[test]

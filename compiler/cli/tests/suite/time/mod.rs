@@ -2,3 +2,4 @@
 
 mod definitions;
 mod live;
+mod nexmark;

@@ -107,7 +107,8 @@ fn in_order_of_time(Over { mut window, mut calls }: Over, input: &[Column]) -> O
     };
     let Some(last) = window.order.last() else { return Over { window, calls } };
     let (time, descending) = (clock(last, input), last.direction.descending);
-    window.latest_first = descending && time.is_some();
+    let is_last_by_event_time = time == Some(TimeAttribute::Event) && window.order.len() == 1;
+    window.latest_first = descending && (is_last_by_event_time || time == Some(TimeAttribute::Processing));
     if time == Some(TimeAttribute::Processing) && !calls.iter().any(is_measured) {
         window.order.pop();
         for call in &mut calls {

@@ -97,7 +97,10 @@ fn variable_scope(input: &Scope, variables: &[String], width: usize) -> Scope {
     };
     let tables =
         (1..).zip(variables).map(|(number, name)| ScopeTable { path: vec![name.clone()], columns: copy(number) });
-    Scope { columns: copy(0), tables: tables.collect() }
+    // The input's own name stands for any row of the match.
+    let own = input.tables.iter().map(|table| ScopeTable { path: table.path.clone(), columns: copy(0) });
+    let own = own.filter(|table| table.path.last().is_some_and(|name| !variables.contains(name)));
+    Scope { columns: copy(0), tables: tables.chain(own).collect() }
 }
 
 /// The input, followed by the value of each expression so many rows earlier.

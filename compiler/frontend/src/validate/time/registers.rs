@@ -151,7 +151,7 @@ impl<'v, 'a> Registers<'v, 'a> {
             }
             _ => (Navigation::Last(0), expr, span),
         };
-        let (variable, value) = (self.variable_of([value], span)?, self.of_row(value, span)?);
+        let (variable, value) = (self.variable_of([value], span)?, self.of_row(value)?);
         Ok(match navigation {
             Navigation::Last(0) if defining.takes(variable) => value,
             Navigation::Last(back) => self.last(variable, &value, back - u32::from(defining.takes(variable))),
@@ -200,9 +200,8 @@ impl<'v, 'a> Registers<'v, 'a> {
     fn aggregate(&mut self, call: &AggregateCall, defining: Defining, span: Span) -> Result<Expr> {
         use AggregateFunction::{Avg, Count, Max, Min, Sum};
         let (variable, mut outcome) = (self.variable_of(call.expressions(), span)?, Ok(()));
-        let call = call.map_expressions(|expr| {
-            self.of_row(expr, span).map_err(|error| outcome = Err(error)).unwrap_or(expr.clone())
-        });
+        let call = call
+            .map_expressions(|expr| self.of_row(expr).map_err(|error| outcome = Err(error)).unwrap_or(expr.clone()));
         outcome?;
         if defining.0.is_none() {
             let ty = call.ty.clone();
@@ -283,11 +282,11 @@ impl<'v, 'a> Registers<'v, 'a> {
     }
 
     /// An expression about one row of a match, over the row that the pattern reads.
-    fn of_row(&mut self, expr: &Expr, span: Span) -> Result<Expr> {
+    fn of_row(&mut self, expr: &Expr) -> Result<Expr> {
         let of_input = |expr: &Expr, width: usize| expr.renumber(|column| column % width);
         let read = match self.validator.as_pending(expr) {
             None if expr.as_column().is_some() => of_input(expr, self.width),
-            None => return try_map_arguments(expr, |argument| self.of_row(argument, span)),
+            None => return try_map_arguments(expr, |argument| self.of_row(argument)),
             Some((Pending::Navigation(Navigation::Time), _)) => self.row[RowPattern::TIME].clone(),
             Some((Pending::Navigation(Navigation::Classifier), _)) => {
                 let name = |(index, name): (usize, &String)| {

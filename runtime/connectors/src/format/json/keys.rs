@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use flinkc_core::bytes;
 use flinkc_functions::json::{Bookmark, Json};
 
 /// What an object has for a field.
@@ -51,7 +52,7 @@ impl Keys {
         self.found.fill(Found::Nothing);
         for (position, (key, value)) in object.members().enumerate() {
             let matched = match self.recent.get(position) {
-                Some((recent, matched)) if are_equal(recent, key.raw_content()) => *matched,
+                Some((recent, matched)) if bytes::equal(recent, key.raw_content()) => *matched,
                 _ => self.look_up(position, key),
             };
             match matched {
@@ -97,21 +98,6 @@ impl Keys {
         }
         matched
     }
-}
-
-/// Keys are short, so two overlapping words compare most of them in less time than a call takes.
-#[inline(always)]
-fn are_equal(a: &[u8], b: &[u8]) -> bool {
-    fn ends<const N: usize>(key: &[u8]) -> Option<([u8; N], [u8; N])> {
-        Some((*key.first_chunk()?, *key.last_chunk()?))
-    }
-    a.len() == b.len()
-        && match a.len() {
-            2..4 => ends::<2>(a) == ends(b),
-            4..8 => ends::<4>(a) == ends(b),
-            8..=16 => ends::<8>(a) == ends(b),
-            _ => a == b,
-        }
 }
 
 /// What `userId`, `user_id` and `USER ID` have in common.

@@ -15,6 +15,7 @@ mod tests;
 pub use aggregate::{HashAggregate, SortAggregate};
 pub use hash_join::HashJoin;
 pub use merge_join::MergeJoin;
+pub(super) use over::OverPartition;
 pub use over::{Edge, Frame, Over, OverFunction, OverOptions, Sliding};
 pub use sort::{Sort, SortOptions};
 

@@ -44,6 +44,9 @@ const LATEST: usize = 20;
 const LATEST_AT: usize = 28;
 const ALARM: usize = 36;
 
+/// How long a partition outlives its last frame, to tell which rows are out of order.
+const LINGER: i64 = 60_000;
+
 /// A queued row follows its position and its time.
 const HEADER: usize = 16;
 
@@ -207,10 +210,9 @@ impl<A: Accumulator, C: Combine> Slider<A, C> {
         match (entry.oldest(base + UNANSWERED), self.options.start, self.options.end) {
             (Some(_), _, FrameEdge::Rows(_)) => Some(i64::MAX),
             (Some(current), _, end) => Some(end.from(current)),
-            // Flink waits half as long again, and until then it drops rows that are out of order.
             (None, Some(FrameEdge::Millis(start)), _) => {
-                let reach = start.min(0).unsigned_abs();
-                Some(entry.get::<i64>(base + LATEST).saturating_add_unsigned(reach + reach / 2).saturating_add(1))
+                let linger = if self.options.late.is_some() { LINGER } else { 1 };
+                Some(entry.get::<i64>(base + LATEST).saturating_sub(start.min(0)).saturating_add(linger))
             }
             (None, ..) => None,
         }

@@ -6,6 +6,7 @@
 mod frame;
 mod interval_join;
 mod late;
+mod lookup_join;
 mod pattern;
 mod sort;
 mod temporal_join;
@@ -15,9 +16,10 @@ mod window;
 pub use frame::{FrameAggregate, FrameEdge, FrameOptions};
 pub use interval_join::{IntervalJoin, IntervalOptions};
 pub use late::LatePolicy;
+pub use lookup_join::LookupJoin;
 pub use pattern::{MatchOptions, MatchRecognize};
 pub use sort::SortByTime;
-pub use temporal_join::{LookupJoin, TemporalJoin};
+pub use temporal_join::TemporalJoin;
 pub use watermark::{AssignWatermarks, ReplaceWatermarks, WatermarkOptions};
 pub use window::*;
 

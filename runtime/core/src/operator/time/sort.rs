@@ -16,20 +16,21 @@ pub struct SortByTime<O> {
     order: Keys<O>,
     collation: Collation,
     time: Slot,
-    late: Option<LateRows>,
+    late: Option<(i64, LateRows)>,
     /// Each row waits after the length of its sort key, and that key.
     rows: Timers,
     sort_key: Vec<u8>,
 }
 
 impl<O: Transform> SortByTime<O> {
-    /// The operator without any row. With no policy, a late row is passed on with the next watermark.
-    pub fn new(order: O, collation: Collation, time: Slot, late: Option<LatePolicy>) -> Self {
+    /// The operator without any row. A policy applies to the rows that are at least so far behind the watermark.
+    /// Any other late row is passed on with the next watermark.
+    pub fn new(order: O, collation: Collation, time: Slot, late: Option<(i64, LatePolicy)>) -> Self {
         Self {
             order: Keys::new(order),
             collation,
             time,
-            late: late.map(LateRows::new),
+            late: late.map(|(lag, policy)| (lag, LateRows::new(policy))),
             rows: Timers::default(),
             sort_key: Vec::new(),
         }
@@ -41,7 +42,7 @@ impl<O: Transform> Operator for SortByTime<O> {
         for (_, row, keys) in self.order.of(cx, input)? {
             let time = time_of(row, self.time)?;
             match &mut self.late {
-                Some(late) if time <= cx.watermark() => late.drop(cx, time)?,
+                Some((lag, late)) if time + *lag <= cx.watermark() => late.drop(cx, time)?,
                 _ => {
                     self.sort_key.clear();
                     self.collation.write(&mut self.sort_key, keys);
@@ -68,7 +69,7 @@ impl<O: Transform> Operator for SortByTime<O> {
             }
             self.rows.recycle(due);
         }
-        self.late.iter_mut().for_each(|late| late.conclude(cx));
+        self.late.iter_mut().for_each(|(_, late)| late.conclude(cx));
         output.advance(cx.watermark())
     }
 

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::kernel::{Combine, Transform};
 use crate::operator::joiner::Joiner;
 use crate::operator::keys::Keys;
-use crate::operator::{Demand, JoinShape, Operator, Output, Side, Signal};
+use crate::operator::{JoinShape, Operator, Output, Side};
 use crate::row::{self, Batch, RowKind, Scalar, Slot};
 use crate::state::{Collection, Entry, KeyedState, StateLayout, Timers};
 
@@ -129,73 +129,8 @@ fn forget_superseded(entry: &mut Entry<'_>, watermark: i64) -> Option<i64> {
     }
 }
 
-/// Joins each left row with the right table as it is when that ends. It keeps no left row after that.
-pub struct LookupJoin<L, R, C> {
-    left_keys: Keys<L>,
-    right_keys: Keys<R>,
-    joiner: Joiner<C>,
-    table: KeyedState,
-    /// The left rows that came before the table was complete, or `None` once it is.
-    early: Option<Batch>,
-}
-
-impl<L: Transform, R: Transform, C: Combine> LookupJoin<L, R, C> {
-    /// A join without any row. The right input only inserts.
-    pub fn new(left_key: L, right_key: R, combine: C, shape: JoinShape) -> Self {
-        Self {
-            left_keys: Keys::new(left_key),
-            right_keys: Keys::new(right_key),
-            joiner: Joiner { combine, shape },
-            table: KeyedState::new(StateLayout::of(&[Collection::List])),
-            early: Some(Batch::default()),
-        }
-    }
-
-    fn look_up(&mut self, input: &Batch, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
-        for (kind, row, key) in self.left_keys.of(cx, input)? {
-            let entry = self.table.get(key).filter(|_| self.joiner.can_match(key));
-            emit_matches(
-                &self.joiner,
-                kind,
-                row,
-                entry.iter().flat_map(|entry| entry.members(0)).map(|(row, _)| row),
-                cx,
-                output,
-            )?;
-        }
-        Ok(())
-    }
-}
-
-impl<L: Transform, R: Transform, C: Combine> Operator for LookupJoin<L, R, C> {
-    fn process(&mut self, port: usize, input: &Batch, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
-        match (Side::BOTH[port], &mut self.early) {
-            (Side::Right, _) => {
-                self.right_keys.of(cx, input)?.for_each(|(_, row, key)| self.table.entry(key).push(0, row))
-            }
-            (Side::Left, Some(early)) => input.iter().for_each(|(kind, row)| early.push(kind, row)),
-            (Side::Left, None) => self.look_up(input, cx, output)?,
-        }
-        Ok(())
-    }
-
-    fn signal(&mut self, signal: Signal, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
-        let Some(early) = self.early.take_if(|_| signal == Signal::End(Side::Right as usize)) else { return Ok(()) };
-        self.look_up(&early, cx, output)?;
-        output.advance(cx.watermark())
-    }
-
-    fn advance(&mut self, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
-        if self.early.is_some() { Ok(()) } else { output.advance(cx.watermark()) }
-    }
-
-    fn demand(&self) -> Demand {
-        if self.early.is_some() { Demand::First(Side::Right as usize) } else { Demand::Any }
-    }
-}
-
 /// Emits all that comes of a left row, given every right row with its key.
-fn emit_matches<'a, C: Combine>(
+pub(super) fn emit_matches<'a, C: Combine>(
     joiner: &Joiner<C>,
     kind: RowKind,
     row: &[u8],

@@ -57,9 +57,14 @@ pub enum OverFunction {
 /// Keeps one partition at a time, on disk if need be, and emits its rows with their new columns.
 pub struct Over {
     keys: Keys,
-    facts: Keys,
-    /// The key of the rows in `partition`.
+    /// The key of the rows in `window`.
     current: Vec<u8>,
+    window: OverPartition,
+}
+
+/// Computes the functions over one partition after another.
+pub(in crate::operator) struct OverPartition {
+    facts: Keys,
     partition: Partition,
     emitter: Emitter,
 }
@@ -92,31 +97,60 @@ impl Over {
         options: OverOptions,
         memory: &Memory,
     ) -> Self {
-        let (keys, facts) = (Keys::new(Box::new(partition)), Keys::new(Box::new(facts)));
+        let window = OverPartition::new(facts, accumulators, options, memory);
+        Self { keys: Keys::new(Box::new(partition)), current: Vec::new(), window }
+    }
+}
+
+impl OverPartition {
+    pub fn new(
+        facts: impl Transform + 'static,
+        accumulators: Vec<Box<dyn Accumulator>>,
+        options: OverOptions,
+        memory: &Memory,
+    ) -> Self {
         let share = memory.share("a window");
         let partition = Partition::new(Spool::new(&share), &options);
-        Self { keys, facts, current: Vec::new(), partition, emitter: Emitter::new(accumulators, options, &share) }
+        Self { facts: Keys::new(Box::new(facts)), partition, emitter: Emitter::new(accumulators, options, &share) }
+    }
+
+    /// Replaces `results` with those of a whole partition, given in order.
+    pub fn compute(&mut self, rows: &Batch, cx: &mut Context, results: &mut Batch) -> Result<()> {
+        for (_, row, facts) in self.facts.of(cx, rows)? {
+            self.partition.rows.push_or_spill(Record { key: facts, row })?;
+        }
+        results.clear();
+        let (mut pending, mut collect) = (Batch::default(), |batch: &Batch| {
+            batch.iter().for_each(|(kind, row)| results.push(kind, row));
+            Ok(())
+        });
+        let mut output = Output::new(&mut pending, &mut collect);
+        self.emitter.emit(&self.partition, cx, &mut output)?;
+        self.partition.rows.recycle();
+        output.flush()
     }
 }
 
 impl Operator for Over {
     fn process(&mut self, _: usize, input: &Batch, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
-        for ((_, row, key), (_, _, facts)) in self.keys.of(cx, input)?.zip(self.facts.of(cx, input)?) {
+        let OverPartition { facts, partition, emitter } = &mut self.window;
+        for ((_, row, key), (_, _, facts)) in self.keys.of(cx, input)?.zip(facts.of(cx, input)?) {
             if self.current != key {
-                self.emitter.emit(&self.partition, cx, output)?;
-                self.partition.rows.recycle();
+                emitter.emit(partition, cx, output)?;
+                partition.rows.recycle();
                 key.clone_into(&mut self.current);
             }
-            self.partition.rows.push_or_spill(Record { key: facts, row })?;
+            partition.rows.push_or_spill(Record { key: facts, row })?;
         }
         Ok(())
     }
 
     fn signal(&mut self, signal: Signal, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
         let Signal::End(_) = signal else { return Ok(()) };
-        self.emitter.emit(&self.partition, cx, output)?;
-        self.partition.rows.clear();
-        self.emitter.frames.clear();
+        let OverPartition { partition, emitter, .. } = &mut self.window;
+        emitter.emit(partition, cx, output)?;
+        partition.rows.clear();
+        emitter.frames.clear();
         Ok(())
     }
 }
