@@ -40,7 +40,7 @@ pub fn jobs(program: &Program) -> TokenStream {
 
         #(
             // A query may well compare a value with itself, or compute one that it never uses.
-            #[allow(unused, clippy::pedantic, clippy::nursery)]
+            #[allow(unused, clippy::all, clippy::pedantic, clippy::nursery)]
             mod #names { #bodies }
         )*
 

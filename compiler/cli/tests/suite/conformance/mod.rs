@@ -9,8 +9,22 @@ use self::case::Case;
 use self::judge::judge;
 use crate::support::{Executable, Run, Scratch, assert_all_pass, data_files, is_filtered, is_full, is_selected};
 
-/// The cases whose answer shows what only streaming has.
-const DIFFERENT_IN_BATCH_MODE: &[&str] = &[];
+/// Parts of the names of the cases whose answer shows what only streaming has.
+const ONLY_STREAMING: &[&str] = &[
+    // No row is late in batch mode.
+    "late_rows",
+    "rows_late",
+    "timestamps_late",
+    "time_edges/",
+    // There an aggregate without `GROUP BY` has a row even over no rows.
+    "/global_aggregate_over_no_rows_emits_nothing",
+    "/global_aggregate_deletes_its_row",
+    // These show single changes, and not what they add up to.
+    "_as_written",
+    "/debezium_written",
+    "/debezium_with_a_primary_key",
+    "/maxwell_update_with_empty_old",
+];
 
 pub fn cases() -> impl Iterator<Item = Case> {
     data_files("tests/conformance", "cases")
@@ -27,8 +41,10 @@ fn jit() {
 #[test]
 fn batch_mode() {
     let cases = cases().filter(|case| is_full() || is_filtered() || is_in_quick_slice(case));
-    let cases: Vec<Case> =
-        cases.filter(|case| !DIFFERENT_IN_BATCH_MODE.contains(&&*case.id)).filter_map(Case::in_batch_mode).collect();
+    let cases: Vec<Case> = cases
+        .filter(|case| !ONLY_STREAMING.iter().any(|part| case.id.contains(part)))
+        .filter_map(Case::in_batch_mode)
+        .collect();
     if !(is_filtered() && cases.is_empty()) {
         check_with_jit(cases);
     }
