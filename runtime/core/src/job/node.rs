@@ -42,7 +42,7 @@ pub fn deliver(nodes: &mut [Node], port: usize, batch: &Batch, host_output: &mut
         }
         Work::Sink(sink) => sink.write(batch),
         Work::HostOutput => {
-            batch.iter().for_each(|(kind, row)| host_output.push(kind, row));
+            host_output.append(batch);
             Ok(())
         }
     }

@@ -135,6 +135,16 @@ impl Batch {
         self.kinds.push(kind);
     }
 
+    /// Appends copies of all changes of another batch.
+    #[inline]
+    pub fn append(&mut self, other: &Self) {
+        let start = self.end();
+        self.data.truncate(start);
+        self.data.extend_from_slice(&other.data[..other.end()]);
+        self.ends.extend(other.ends.iter().map(|end| start + end));
+        self.kinds.extend_from_slice(&other.kinds);
+    }
+
     /// Appends copies of rows that lie back to back, given where each of them ends.
     pub fn extend(&mut self, kind: RowKind, rows: &[u8], ends: &[usize]) {
         let start = self.end();

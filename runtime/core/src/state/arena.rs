@@ -1,5 +1,6 @@
 //! Pages of memory, handed out in blocks that never move.
 
+use crate::bytes;
 use crate::page::{FULL_PAGE, Page};
 use crate::row::Scalar;
 
@@ -79,6 +80,8 @@ impl Arena {
             self.open(size);
         }
         self.used += size;
+        // Stores to memory that is not in the cache would hold up all others.
+        self.pages[self.open_page].get(self.used + FINE_LIMIT..).inspect(|ahead| bytes::prefetch(*ahead));
         Handle::new(self.open_page, self.used - size)
     }
 

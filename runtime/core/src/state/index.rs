@@ -89,7 +89,10 @@ impl Index {
     #[inline(always)]
     pub fn prefetch(&self, hash: ShortHash) {
         let segment = self.segment(hash);
-        bytes::prefetch(&segment.page[(hash.0 as usize & segment.mask) * SLOT]);
+        // A probe often runs on into the next cache line.
+        for at in [hash.0 as usize, hash.0 as usize + 5] {
+            bytes::prefetch(&segment.page[(at & segment.mask) * SLOT]);
+        }
     }
 
     /// The most bytes that it holds on its way to `more` more blocks.

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::Keys;
+use crate::bytes;
 use crate::context::Context;
 use crate::error::Result;
 use crate::kernel::{Accumulator, Transform};
@@ -117,7 +118,7 @@ impl<A: Accumulator> Updater<A> {
             accumulator.retract(cx, row, entry)?
         }
         accumulator.result(cx, if is_new { RowKind::Insert } else { RowKind::UpdateAfter }, key, entry, results)?;
-        if compares && versions.row(0) != versions.row(1) {
+        if compares && !bytes::equal(versions.row(0), versions.row(1)) {
             versions.iter().skip(usize::from(!options.update_before)).for_each(|(kind, row)| output.push(kind, row));
         }
         Ok(())

@@ -48,7 +48,7 @@ impl<L: Transform, R: Transform, C: Combine> Operator for LookupJoin<L, R, C> {
             (Side::Right, _) => {
                 self.right_keys.of(cx, input)?.for_each(|(_, row, key)| self.table.0.entry(key).push(0, row))
             }
-            (Side::Left, Some(early)) => input.iter().for_each(|(kind, row)| early.push(kind, row)),
+            (Side::Left, Some(early)) => early.append(input),
             (Side::Left, None) => self.look_up(input, cx, output)?,
         }
         Ok(())

@@ -121,7 +121,7 @@ impl OverPartition {
         }
         results.clear();
         let (mut pending, mut collect) = (Batch::default(), |batch: &Batch| {
-            batch.iter().for_each(|(kind, row)| results.push(kind, row));
+            results.append(batch);
             Ok(())
         });
         let mut output = Output::new(&mut pending, &mut collect);
