@@ -93,6 +93,7 @@ impl Engine {
         Ok(self.changes())
     }
 
+    #[inline]
     fn push_staged(&mut self, table: usize, batches: usize) -> Result<()> {
         if self.is_finished {
             return Err(Error::new("the query has finished, and takes no more rows").with_help("start a new one"));

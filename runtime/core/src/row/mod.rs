@@ -65,7 +65,7 @@ pub fn bytes(row: &[u8], offset: usize) -> &[u8] {
 }
 
 /// Any field in its encoded form: the bytes of its slot, or its variable-length data. `None` is NULL.
-#[inline]
+#[inline(always)]
 pub fn field(row: &[u8], slot: Slot) -> Option<&[u8]> {
     if is_null(row, slot.index) {
         None
