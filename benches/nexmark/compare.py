@@ -96,7 +96,9 @@ def flink_at_its_best(query: str, args: argparse.Namespace, options: dict[str, s
     return min(cpu for cpu, _ in runs), min(wall for _, wall in runs)
 
 
-def flinkc(statements: list[str], options: dict[str, str], back_end: str, args: argparse.Namespace) -> tuple[float, float, int]:
+def flinkc(
+    statements: list[str], options: dict[str, str], back_end: str, args: argparse.Namespace
+) -> tuple[float, float, int]:
     """Returns the CPU seconds, wall seconds and peak MiB of the whole process, the best of three runs."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "job.sql")

@@ -23,13 +23,13 @@ pub struct DistinctSet {
 }
 
 impl DistinctSet {
-    /// The sets for these channels. Taking rows back needs a count for each filter, so then none is shared.
-    pub fn allocate(channels: Vec<Channel>, retracts: bool, layout: &mut StateLayout) -> Vec<Self> {
+    /// The sets for these channels.
+    pub fn allocate(channels: Vec<Channel>, may_share: bool, layout: &mut StateLayout) -> Vec<Self> {
         let mut groups: Vec<Vec<Channel>> = Vec::new();
         for channel in channels {
             let takes_it = |group: &&mut Vec<Channel>| {
                 let unfiltered = Feed { filter: channel.feed.filter.clone(), ..group[0].feed.clone() };
-                !retracts && group.len() < MOST_FILTERS && unfiltered == channel.feed
+                may_share && group.len() < MOST_FILTERS && unfiltered == channel.feed
             };
             match groups.iter_mut().find(takes_it) {
                 Some(group) => group.push(channel),

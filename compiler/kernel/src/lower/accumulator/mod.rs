@@ -40,7 +40,9 @@ pub fn lower(
     let (channels, mut layout) = states.finish();
     let (distinct, plain): (Vec<Channel>, Vec<Channel>) =
         channels.into_iter().partition(|channel| channel.feed.distinct);
-    let sets = DistinctSet::allocate(distinct, retracts, &mut layout);
+    // Taking rows back needs a count for each filter, and merging in order needs the order of each.
+    let may_share = !retracts && !calls.iter().any(|call| call.distinct && call.depends_on_arrival());
+    let sets = DistinctSet::allocate(distinct, may_share, &mut layout);
     let update = |builder: &mut Builder<'_>, change| {
         plain.iter().for_each(|channel| channel.update(builder, change));
         sets.iter().for_each(|set| set.update(builder, change));
