@@ -47,7 +47,7 @@ impl Entry<'_> {
     /// The contents of a [`Collection::Value`].
     #[inline]
     pub fn value(&self, at: usize) -> Option<&[u8]> {
-        self.root(at).map(|node| self.heap.payload(node))
+        self.root(at).map(|block| self.heap.value(block))
     }
 
     /// Replaces the contents of a [`Collection::Value`].
@@ -58,9 +58,9 @@ impl Entry<'_> {
     /// Replaces the contents of a [`Collection::Value`] with these parts, joined.
     #[inline]
     pub fn set_value_from(&mut self, at: usize, parts: &[&[u8]]) {
-        self.root(at).inspect(|&node| self.heap.free(node));
-        let node = self.heap.allocate(parts);
-        self.set(at, node);
+        self.root(at).inspect(|&block| self.heap.free_value(block));
+        let block = self.heap.allocate_value(parts);
+        self.set(at, block);
     }
 
     /// Empties a collection.
@@ -68,7 +68,7 @@ impl Entry<'_> {
         let Some(root) = self.root(at) else { return };
         match collection {
             Collection::Object => self.heap.objects.free(root),
-            Collection::Value => self.heap.free(root),
+            Collection::Value => self.heap.free_value(root),
             Collection::List | Collection::Multiset | Collection::TalliedMultiset => self.clear_list(at, collection),
             Collection::OrderedMap => self.heap.free_tree(root),
         }

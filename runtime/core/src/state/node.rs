@@ -10,8 +10,8 @@ use crate::bytes;
 use crate::row::{self, Scalar};
 
 const COUNT: usize = 8;
-const LENGTH: usize = 16;
-const OWNER: usize = 20;
+const OWNER: usize = 16;
+const LENGTH: usize = 20;
 const PAYLOAD: usize = 24;
 
 /// One of a node's two links: its neighbours in a list, or its children in a tree.
@@ -27,8 +27,8 @@ impl Link {
     }
 }
 
-/// The collections of one state. A node is two links, a count, a payload with its length, and in a multiset the
-/// record that it belongs to.
+/// The collections of one state. A node is two links, a count, in a multiset the record that it belongs to, and a
+/// payload with its length.
 #[derive(Default)]
 pub(super) struct Heap {
     nodes: Arena,
@@ -42,18 +42,41 @@ impl Heap {
     /// A node without links that counts 1, whose payload is the parts joined.
     #[inline(always)]
     pub fn allocate(&mut self, parts: &[&[u8]]) -> Handle {
-        let length: usize = parts.iter().map(|part| part.len()).sum();
-        let node = self.nodes.allocate(PAYLOAD + length);
-        let bytes = self.nodes.get_mut(node);
-        bytes[..COUNT].fill(0);
-        1u64.write(&mut bytes[COUNT..]);
-        (length as u32).write(&mut bytes[LENGTH..]);
-        let mut at = PAYLOAD;
-        for part in parts {
-            bytes::copy(&mut bytes[at..], part);
-            at += part.len();
-        }
+        let (node, header) = self.allocate_after::<PAYLOAD>(parts);
+        header[..COUNT].fill(0);
+        1u64.write(&mut header[COUNT..]);
         node
+    }
+
+    /// A block for a [`Collection::Value`]: only a length, and the parts joined.
+    #[inline(always)]
+    pub fn allocate_value(&mut self, parts: &[&[u8]]) -> Handle {
+        self.allocate_after::<{ u32::WIDTH }>(parts).0
+    }
+
+    /// A block of a header, which ends with the length of the parts, and those joined.
+    #[inline(always)]
+    fn allocate_after<const HEADER: usize>(&mut self, parts: &[&[u8]]) -> (Handle, &mut [u8]) {
+        let length: usize = parts.iter().map(|part| part.len()).sum();
+        let block = self.nodes.allocate(HEADER + length);
+        let (header, mut rest) = self.nodes.get_mut(block).split_at_mut(HEADER);
+        (length as u32).write(&mut header[HEADER - u32::WIDTH..]);
+        for part in parts {
+            bytes::copy(rest, part);
+            rest = &mut rest[part.len()..];
+        }
+        (block, header)
+    }
+
+    #[inline]
+    pub fn value(&self, block: Handle) -> &[u8] {
+        let (length, rest) = self.nodes.get(block).split_at(u32::WIDTH);
+        &rest[..u32::read(length) as usize]
+    }
+
+    #[inline]
+    pub fn free_value(&mut self, block: Handle) {
+        self.nodes.free(block, u32::WIDTH + self.value(block).len());
     }
 
     #[inline]
