@@ -10,7 +10,7 @@ SELECT n AS id, 'customer ' || CAST(n AS STRING) AS name, CAST(MOD(n, 50) AS INT
 FROM numbers WHERE n <= 10000;
 
 CREATE VIEW orders AS
-SELECT n AS id, MOD(hash, 11000) AS customer, MOD(hash, 997) AS amount,
+SELECT n AS id, CAST(MOD(hash, 11000) AS BIGINT) AS customer, CAST(MOD(hash, 997) AS BIGINT) AS amount,
   CAST(MOD(hash, 100000) * 0.01 AS DECIMAL(10, 2)) AS price, 'order number ' || CAST(hash AS STRING) AS note,
   ARRAY[CAST(MOD(n, 3) AS INT), CAST(MOD(n, 5) AS INT), CAST(MOD(n, 7) AS INT)] AS tags
 FROM (SELECT n, MOD(n * n * 31 + n, 1000003) AS hash FROM numbers);
