@@ -1,6 +1,7 @@
 //! A running job that the host feeds and drains. Typed and dynamic queries are both thin layers over it.
 
-use flinkc_connectors::Instance;
+use flinkc_connectors::{Instance, resolve_paths};
+use flinkc_core::checkpoint::StateOptions;
 use flinkc_core::connector::Progress;
 use flinkc_core::job::{IDLE_PAUSE, Job, NodeId};
 use flinkc_core::row::{self, Layout, Slot};
@@ -26,6 +27,8 @@ pub struct Feed<'a> {
 /// A running job.
 pub struct Engine {
     job: Job,
+    options: StateOptions,
+    reads_connectors: bool,
     inputs: Vec<Input>,
     /// The rows of one call. All are encoded before any is pushed, so that a refused row changes nothing.
     staged: Vec<Batch>,
@@ -33,7 +36,6 @@ pub struct Engine {
     result: RowType,
     /// Whether the host has been given the changes that the job holds for it.
     is_delivered: bool,
-    is_finished: bool,
 }
 
 struct Input {
@@ -49,23 +51,41 @@ struct Narrowing {
 }
 
 impl Engine {
-    /// Takes over a job. If its only sources are `VALUES`, they are read now, so that the host need not poll.
-    pub fn new(instance: Instance, feeds: Vec<Feed<'_>>, reads_connectors: bool) -> Result<Self> {
+    /// Takes over a job, which is still to begin.
+    pub fn new(
+        instance: Instance,
+        options: StateOptions,
+        feeds: Vec<Feed<'_>>,
+        reads_connectors: bool,
+    ) -> Result<Self> {
         let Instance { mut job, inputs, result, .. } = instance;
         let fields = result.map_or_else(Vec::new, |(node, table)| {
             job.add_host_output(node);
             table.fields
         });
-        while !reads_connectors && job.step()? == Progress::More {}
         Ok(Self {
             job,
+            options: resolve_paths(options)?,
+            reads_connectors,
             inputs: feeds.into_iter().map(|feed| Input::new(feed, &inputs)).collect(),
             staged: vec![Batch::default()],
             narrowed: Batch::default(),
             result: RowType::new(fields),
             is_delivered: false,
-            is_finished: false,
         })
+    }
+
+    /// Starts afresh, from a checkpoint, or from a snapshot with whether state may be lost. If the only sources are
+    /// `VALUES`, they are read now, so that the host need not poll.
+    pub(crate) fn begin(mut self, snapshot: Option<(&[u8], bool)>) -> Result<Self> {
+        self.options.allows_loss |= snapshot.is_some_and(|(_, allows_loss)| allows_loss);
+        self.job.begin(&self.options, snapshot.map(|(bytes, _)| bytes))?;
+        while !self.reads_connectors && self.job.step()? == Progress::More {}
+        Ok(self)
+    }
+
+    pub(crate) fn snapshot(&mut self) -> Result<Vec<u8>> {
+        self.job.snapshot()
     }
 
     /// Sends changes of the table at position `table` through the job. `write` sets the used fields of a row.
@@ -95,10 +115,11 @@ impl Engine {
 
     #[inline]
     fn push_staged(&mut self, table: usize, batches: usize) -> Result<()> {
-        if self.is_finished {
+        if self.job.has_finished() {
             return Err(Error::new("the query has finished, and takes no more rows").with_help("start a new one"));
         }
         self.forget_delivered();
+        self.job.keep_up()?;
         for batch in &self.staged[..batches] {
             for (node, narrowing) in &self.inputs[table].scans {
                 let batch = narrowing.as_ref().map_or(Ok(batch), |fields| fields.apply(batch, &mut self.narrowed))?;
@@ -125,7 +146,7 @@ impl Engine {
     /// Reads what one connector has ready. Gives `None` once all have ended, and nothing is left to deliver.
     pub(crate) fn poll<R: Record>(&mut self) -> Result<Option<Changes<'_, R>>> {
         self.forget_delivered();
-        let has_ended = self.is_finished || self.job.step()? == Progress::End;
+        let has_ended = self.job.step()? == Progress::End;
         Ok((!has_ended || !self.job.host_output().is_empty()).then(|| self.changes()))
     }
 
@@ -152,18 +173,12 @@ impl Engine {
 
     /// Takes one step toward the end of the job, and tells whether more are needed.
     fn advance(&mut self) -> Result<bool> {
-        if self.is_finished {
-            return Ok(false);
-        }
         match self.job.step()? {
             Progress::More => {}
             Progress::Idle => std::thread::sleep(IDLE_PAUSE),
-            Progress::End => {
-                self.job.finish()?;
-                self.is_finished = true;
-            }
+            Progress::End => self.job.finish()?,
         }
-        Ok(!self.is_finished)
+        Ok(!self.job.has_finished())
     }
 
     #[inline]

@@ -61,9 +61,27 @@ pub struct Query<J> {
 }
 
 impl<J: Job> Query<J> {
-    /// Starts the query over empty tables, and opens its connectors.
+    /// Starts the query over empty tables, and opens its connectors. One whose script sets a checkpoint folder
+    /// resumes from that, if it can.
     pub fn new() -> Result<Self> {
-        Ok(Self { engine: J::start()?, job: PhantomData })
+        Ok(Self { engine: J::start()?.begin(None)?, job: PhantomData })
+    }
+
+    /// Starts the query from what [`Query::snapshot`] gave, or from the bytes of a savepoint. The query may have
+    /// changed since, as long as it has a place for all of that state.
+    pub fn restore(snapshot: &[u8]) -> Result<Self> {
+        Ok(Self { engine: J::start()?.begin(Some((snapshot, false)))?, job: PhantomData })
+    }
+
+    /// Does as [`Query::restore`], and drops the state that the query has no place for.
+    pub fn restore_allowing_loss(snapshot: &[u8]) -> Result<Self> {
+        Ok(Self { engine: J::start()?.begin(Some((snapshot, true)))?, job: PhantomData })
+    }
+
+    /// All of its state and the positions of its connectors, as the bytes of a savepoint. It commits what an `INSERT`
+    /// has written so far, and the query goes on.
+    pub fn snapshot(&mut self) -> Result<Vec<u8>> {
+        self.engine.snapshot()
     }
 
     /// Adds a row to its table.

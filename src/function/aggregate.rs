@@ -32,7 +32,7 @@ pub trait Aggregate: Default + Send + 'static {
     /// The result for the rows so far.
     fn result(&self) -> Self::Output;
 
-    /// The accumulator as bytes of any format, for when state leaves memory.
+    /// The accumulator as bytes of any format, for checkpoints and for when state leaves memory.
     fn save(&self) -> Vec<u8>;
 
     /// The accumulator that [`Aggregate::save`] gave these bytes for, or `None` if they are not such bytes.
@@ -74,7 +74,8 @@ impl<A: Aggregate> Aggregating<A> {
 
     #[inline]
     fn update(update: Update<A>, site: &Site, entry: &mut Entry<'_>, at: i32, row: &[Encoded<'_>]) -> Result<()> {
-        guarded(|| Self::feed(update, accumulator(entry, at), site, row))
+        let accumulator = accumulator(entry, at)?;
+        guarded(|| Self::feed(update, accumulator, site, row))
     }
 
     #[inline]
@@ -98,17 +99,17 @@ impl<A: Aggregate> Accumulating for Aggregating<A> {
     }
 
     fn merge(&self, _: &Context, _: &Site, entry: &mut Entry<'_>, at: i32, saved: &[u8]) -> Result<()> {
+        let (Kept(other), accumulator) = (Kept::load(saved)?, accumulator::<A>(entry, at)?);
         guarded(|| {
-            let other = A::load(saved).ok_or_else(|| Error::new("an accumulator cannot load what it saved"))?;
-            accumulator::<A>(entry, at).merge(other);
+            accumulator.merge(other);
             Ok(())
         })
     }
 
     #[inline]
     fn result<'a>(&self, cx: &'a Context, site: &Site, entry: &mut Entry<'_>, at: i32) -> Result<Encoded<'a>> {
-        let mut result = None;
-        guarded(|| accumulator::<A>(entry, at).result().write(site.result(), Returned(cx, &mut result)))?;
+        let (accumulator, mut result) = (accumulator::<A>(entry, at)?, None);
+        guarded(|| accumulator.result().write(site.result(), Returned(cx, &mut result)))?;
         Ok(result)
     }
 }
@@ -121,11 +122,19 @@ impl<A: Aggregate> Object for Kept<A> {
     fn save(&self) -> Result<Vec<u8>> {
         guarded(|| Ok(self.0.save()))
     }
+
+    fn load(saved: &[u8]) -> Result<Self> {
+        let refusal = || {
+            Error::new("an accumulator cannot load what it saved")
+                .with_help("its `load` must take all that any version of its `save` gave")
+        };
+        guarded(|| A::load(saved).map(Self).ok_or_else(refusal))
+    }
 }
 
 #[inline]
-fn accumulator<'e, A: Aggregate>(entry: &'e mut Entry<'_>, at: i32) -> &'e mut A {
-    &mut entry.object::<Kept<A>>(at as usize).0
+fn accumulator<'e, A: Aggregate>(entry: &'e mut Entry<'_>, at: i32) -> Result<&'e mut A> {
+    entry.object::<Kept<A>>(at as usize).map(|kept| &mut kept.0)
 }
 
 #[cfg(test)]
@@ -171,7 +180,7 @@ mod tests {
         for key in [b"a", b"b"] {
             function.accumulate(&cx, &site, &mut state.entry(key), 0, &[Some(key)]).unwrap();
         }
-        let saved = state.entry(b"b").object::<Kept<Joined>>(0).save().unwrap();
+        let saved = state.entry(b"b").object::<Kept<Joined>>(0).unwrap().save().unwrap();
         function.merge(&cx, &site, &mut state.entry(b"a"), 0, &saved).unwrap();
         assert_eq!(function.result(&cx, &site, &mut state.entry(b"a"), 0), Ok(Some(&b"ab"[..])));
         assert!(function.merge(&cx, &site, &mut state.entry(b"a"), 0, b"\xff").is_err());

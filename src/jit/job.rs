@@ -65,8 +65,22 @@ impl Job {
         &self.notes
     }
 
-    /// Generates machine code, opens the connectors, and starts over empty tables.
+    /// Generates machine code, opens the connectors, and starts as [`crate::Query::new`] does.
     pub fn start(&self) -> Result<Query> {
+        self.begin(None)
+    }
+
+    /// The same for [`crate::Query::restore`].
+    pub fn restore(&self, snapshot: &[u8]) -> Result<Query> {
+        self.begin(Some((snapshot, false)))
+    }
+
+    /// The same for [`crate::Query::restore_allowing_loss`].
+    pub fn restore_allowing_loss(&self, snapshot: &[u8]) -> Result<Query> {
+        self.begin(Some((snapshot, true)))
+    }
+
+    fn begin(&self, snapshot: Option<(&[u8], bool)>) -> Result<Query> {
         let CompiledJob { description, host_tables, .. } = &self.compiled;
         let environment = Environment::new(description.zone.as_deref())?;
         let link = |function: &_| self.functions.get(function).cloned();
@@ -76,7 +90,9 @@ impl Job {
             fields: table.used_fields(),
             scans: table.scans.clone(),
         });
-        let engine = Engine::new(instance, feeds.collect(), self.compiled.reads_connectors())?;
+        let engine =
+            Engine::new(instance, description.state.clone(), feeds.collect(), self.compiled.reads_connectors())?
+                .begin(snapshot)?;
         Ok(Query { engine, tables: host_tables.clone() })
     }
 }

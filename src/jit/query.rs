@@ -73,6 +73,11 @@ impl Query {
         self.engine.set_clock(now)
     }
 
+    /// See [`crate::Query::snapshot`].
+    pub fn snapshot(&mut self) -> Result<Vec<u8>> {
+        self.engine.snapshot()
+    }
+
     /// See [`crate::Query::poll`].
     pub fn poll(&mut self) -> Result<Option<Changes<'_, Row>>> {
         self.engine.poll()

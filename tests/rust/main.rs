@@ -10,6 +10,7 @@ mod examples;
 mod functions;
 mod jit;
 mod rustc;
+mod snapshots;
 mod table_functions;
 mod time;
 mod types;

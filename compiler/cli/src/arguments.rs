@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::error::ErrorKind;
-use clap::{Arg, ArgMatches, Args, FromArgMatches, Parser};
+use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, Parser};
 use flinkc_connectors::launch::{FLAGS, Launcher};
 
 use crate::explain::View;
@@ -49,6 +49,24 @@ pub enum Command {
     Check {
         #[command(flatten)]
         source: Source,
+        /// List the state of this savepoint that the script keeps and loses, and that which starts empty
+        #[arg(long, value_name = "PATH")]
+        from_savepoint: Option<PathBuf>,
+        /// Succeed even if state would be lost
+        #[arg(long, requires = "from_savepoint")]
+        allow_state_loss: bool,
+    },
+    /// Have a running job take a savepoint, and print its path
+    Savepoint {
+        /// The job's checkpoint folder
+        folder: PathBuf,
+        /// The folder to write it to, in place of the job's own for savepoints
+        target: Option<PathBuf>,
+    },
+    /// Check a checkpoint or a savepoint, and list its operators with their sizes
+    State {
+        /// Its file, or a folder for the newest in that
+        path: PathBuf,
     },
 }
 
@@ -70,9 +88,13 @@ pub struct RunFlags(pub Launcher);
 
 impl Args for RunFlags {
     fn augment_args(command: clap::Command) -> clap::Command {
-        command.args(
-            FLAGS.iter().map(|flag| Arg::new(flag.name).long(flag.name).value_name(flag.value_name).help(flag.help)),
-        )
+        command.args(FLAGS.iter().map(|flag| {
+            let argument = Arg::new(flag.name).long(flag.name).help(flag.help);
+            match flag.value_name {
+                Some(name) => argument.value_name(name),
+                None => argument.action(ArgAction::Set).num_args(0).default_missing_value(""),
+            }
+        }))
     }
 
     fn augment_args_for_update(command: clap::Command) -> clap::Command {

@@ -7,10 +7,12 @@ mod output;
 mod report;
 mod run;
 mod script;
+mod state;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+use flinkc_core::checkpoint::request_savepoint;
 use flinkc_driver::{Options, Sampling};
 use flinkc_plan::limits::with_deep_stack;
 
@@ -42,6 +44,14 @@ fn execute(command: Command) -> Result<()> {
                 Script::read(source)?.compile(&Options { sampling: Sampling::Always, ..Options::hosted() })?;
             report::print(&with_deep_stack(|| explain::render(&program, &view)))
         }
-        Command::Check { source } => Script::read(source)?.check(),
+        Command::Check { source, from_savepoint, allow_state_loss } => {
+            let program = Script::read(source)?
+                .check(&Options { is_restored: from_savepoint.is_some(), ..Options::default() })?;
+            from_savepoint.map_or(Ok(()), |savepoint| state::compare(&program, &savepoint, allow_state_loss))
+        }
+        Command::Savepoint { folder, target } => {
+            report::print(&format!("{}\n", request_savepoint(&folder, target.as_deref())?.display()))
+        }
+        Command::State { path } => state::list(&path),
     }
 }

@@ -11,7 +11,11 @@ use crate::script::Script;
 
 /// Runs a script with the JIT, once it is known that every job can start.
 pub fn run(script: &Script, launcher: &Launcher) -> Result<()> {
-    let program = script.compile(&Options { sampling: Sampling::ToChoose, ..Options::default() })?;
+    let program = script.compile(&Options {
+        sampling: Sampling::ToChoose,
+        is_restored: launcher.restores(),
+        ..Options::default()
+    })?;
     script.refuse_rust_functions(&program, "which `flinkc run` cannot compile")?;
     if script.is_from_standard_input()
         && let Some(job) = program.jobs.iter().find(|job| reads_standard_input(job))
@@ -21,9 +25,9 @@ pub fn run(script: &Script, launcher: &Launcher) -> Result<()> {
     }
     let jobs = program.jobs.iter().map(|job| {
         let job = &job.description;
-        || with_deep_stack(|| flinkc_jit::start(job, Environment::new(job.zone.as_deref())?))
+        (job.state.clone(), || with_deep_stack(|| flinkc_jit::start(job, Environment::new(job.zone.as_deref())?)))
     });
-    Ok(launcher.run(jobs)?)
+    Ok(launcher.run(jobs.collect())?)
 }
 
 fn reads_standard_input(job: &CompiledJob) -> bool {

@@ -83,11 +83,12 @@ impl Script {
     }
 
     /// Compiles the whole script, and warns of state that has no bound.
-    pub fn check(&self) -> Result<()> {
-        for warning in self.compile(&Options::default())?.jobs.iter().flat_map(|job| job.plan.warnings()) {
+    pub fn check(&self, options: &Options) -> Result<Program> {
+        let program = self.compile(options)?;
+        for warning in program.jobs.iter().flat_map(|job| job.plan.warnings()) {
             report::say(warning.render_warning(&self.origin, &self.text, report::is_colored()));
         }
-        Ok(())
+        Ok(program)
     }
 
     /// The failure that shows a mistake in its place.

@@ -7,15 +7,18 @@
 
 mod host;
 
+use std::collections::HashMap;
+
 use flinkc_core::Kind;
+use flinkc_core::checkpoint::StateOptions;
 pub use flinkc_frontend::Options;
 use flinkc_kernel::job::{JobDescription, Work};
 use flinkc_optimizer::Optimizer;
 pub use flinkc_plan::Diagnostic;
 use flinkc_plan::explain::explain;
-use flinkc_plan::job::{Job, Target};
+use flinkc_plan::job::{Job, Settings, Target};
 use flinkc_plan::limits::with_deep_stack;
-use flinkc_plan::physical::PhysicalPlan;
+use flinkc_plan::physical::{Operator, PhysicalNode, PhysicalPlan};
 pub use flinkc_plan::tuning::Sampling;
 use flinkc_plan::{Column, Expr, Plan, Relation, Result, Span};
 pub use host::HostTable;
@@ -55,18 +58,41 @@ impl CompiledJob {
 pub fn compile(script: &str, options: &Options) -> Result<Program> {
     with_deep_stack(|| {
         let script = flinkc_frontend::analyze(script, options)?;
-        let mut optimizer = Optimizer::new(options.sampling);
-        let jobs = script.jobs.iter().map(|job| compile_job(job, &mut optimizer));
+        let (mut optimizer, mut numbering) = (Optimizer::new(options.sampling), Numbering::default());
+        let jobs = script.jobs.iter().map(|job| compile_job(job, &mut optimizer, &mut numbering));
         Ok(Program { jobs: jobs.collect::<Result<_>>()?, notes: script.notes })
     })
 }
 
-fn compile_job(job: &Job, optimizer: &mut Optimizer) -> Result<CompiledJob> {
+/// Counts the jobs that read or write a table, since only those have anything to save.
+#[derive(Default)]
+struct Numbering {
+    jobs: usize,
+    /// How many of them have each checkpoint folder.
+    tenants: HashMap<String, usize>,
+}
+
+impl Numbering {
+    fn state_options(&mut self, plan: &PhysicalPlan, settings: &Settings) -> StateOptions {
+        let has_table =
+            |node: &PhysicalNode| matches!(node.operator, Operator::Scan { .. } | Operator::Sink(Target::Table(_)));
+        if !plan.nodes.iter().any(has_table) {
+            return settings.state_options(0, 0);
+        }
+        self.jobs += 1;
+        let folder = settings.state_options(self.jobs, 1).checkpoints.map(|checkpoints| checkpoints.folder);
+        let tenant =
+            folder.map_or(1, |folder| *self.tenants.entry(folder).and_modify(|count| *count += 1).or_insert(1));
+        settings.state_options(self.jobs, tenant)
+    }
+}
+
+fn compile_job(job: &Job, optimizer: &mut Optimizer, numbering: &mut Numbering) -> Result<CompiledJob> {
     let plan = optimizer.optimize(job)?;
     if job.explain {
-        return compile_job(&printing(&explain(&job.outputs, &plan), job), optimizer);
+        return compile_job(&printing(&explain(&job.outputs, &plan), job), optimizer, numbering);
     }
-    let description = flinkc_kernel::lower(&plan, &job.settings);
+    let description = flinkc_kernel::lower(&plan, &job.settings, numbering.state_options(&plan, &job.settings));
     Ok(CompiledJob {
         span: job.span,
         outputs: job.outputs.clone(),

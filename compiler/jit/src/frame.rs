@@ -72,6 +72,7 @@ impl<'a, 'e> Frame<'a, 'e> {
         let call = &self.set.sites[site];
         self.report(match outcome {
             Ok(Err(error)) => error.within(&call.sql),
+            Err(ref payload) if let Some(thrown) = payload.downcast_ref::<Error>() => thrown.clone(),
             _ => Error::new(format!("the function {} has a bug", call.function.name())),
         })
     }

@@ -68,6 +68,7 @@ pub fn instantiate<E: Executable>(
             Work::Result(table) => result.insert((inputs[0], table.clone())).0,
         });
     }
+    job.identify(description.identities.clone());
     Ok(Instance { job, inputs: host_inputs, result })
 }
 

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use flinkc_connectors::console::ResultTable;
+use flinkc_core::checkpoint::{Identity, StateOptions};
 use flinkc_core::operator::MemoryOptions;
-
 use flinkc_plan::catalog::UserFunction;
 use flinkc_plan::job::Sink;
 use flinkc_plan::logical::Source;
@@ -19,6 +19,10 @@ pub struct JobDescription {
     pub zone: Option<String>,
     /// The budget of its batch operators.
     pub memory: MemoryOptions,
+    /// Where its streaming state lives, and how that survives a failure.
+    pub state: StateOptions,
+    /// What each node is, unless the job is in batch mode.
+    pub identities: Vec<Identity>,
     /// The operators, each after its inputs.
     pub nodes: Vec<Node>,
     /// The kernels of all operators.

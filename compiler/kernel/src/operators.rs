@@ -19,13 +19,13 @@ macro_rules! with_operators {
             Unnest(collection, combine; options: UnnestOptions)
 
             GroupAggregate(key, accumulator; options: AggregateOptions)
-            StreamJoin(left_key, right_key, combine; shape: JoinShape, updating: [bool; 2])
+            StreamJoin(left_key, right_key, combine; shape: JoinShape, updating: [bool; 2], ttls: [Option<u64>; 2])
             TopN(partition, order, number; options: RankOptions)
             ShortTopN(partition, order, number; options: RankOptions)
             Deduplicate(partition, order, number; options: RankOptions)
-            StreamOver(partition, order, facts [accumulators: Accumulator]; options: OverOptions, collation: Collation, latest_first: bool; memory)
-            Normalize(key; update_before: bool)
-            MaterializeUpserts(key;)
+            StreamOver(partition, order, facts [accumulators: Accumulator]; options: OverOptions, collation: Collation, latest_first: bool, ttl: Option<u64>; memory)
+            Normalize(key; update_before: bool, ttl: Option<u64>)
+            MaterializeUpserts(key; ttl: Option<u64>)
             Coalesce(key; hold: Hold, has_key: bool, update_before: bool)
 
             AssignWatermarks(times; options: WatermarkOptions)

@@ -9,6 +9,7 @@ mod condition;
 mod dag;
 mod decorrelate;
 mod estimate;
+mod expiry;
 mod infer;
 mod properties;
 mod prune;
@@ -19,7 +20,7 @@ mod search;
 mod time;
 
 use flinkc_core::{Context, Environment};
-use flinkc_plan::job::{Job, Settings};
+use flinkc_plan::job::{Job, Settings, Target};
 use flinkc_plan::physical::PhysicalPlan;
 use flinkc_plan::tuning::Sampling;
 use flinkc_plan::{Diagnostic, Plan, Result};
@@ -46,7 +47,9 @@ impl Optimizer {
         let cx = Context::new(environment);
 
         let plans = job.outputs.iter().map(|(plan, _)| decorrelate(plan)).collect::<Result<Vec<Plan>>>()?;
-        let watermarks = Watermarks::of(&plans);
+        let is_awaited =
+            |(_, target): &(_, Target)| matches!(target, Target::Table(sink) if sink.table.commits_by_watermark());
+        let watermarks = Watermarks::of(&plans).awaited(job.outputs.iter().any(is_awaited));
         if watermarks.are_declared && watermarks.may_be_used && !settings.batch {
             let plan = self.physical(&plans, job, watermarks, &cx)?;
             if watermarks.are_used(&plan) {
@@ -70,6 +73,7 @@ fn with_changelog(mut plan: PhysicalPlan, settings: &Settings) -> Result<Physica
     changelog::normalize_sources(&mut plan, settings)?;
     scans::push_filters(&mut plan);
     changelog::infer(&mut plan, settings)?;
+    expiry::assign(&mut plan, settings);
     Ok(plan)
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use flinkc_connectors::{Accepts, Insert, Table};
 use flinkc_core::operator::MemoryOptions;
 
+use crate::durability::StateSettings;
 use crate::logical::Source;
 use crate::tuning::OptimizerSettings;
 use crate::{Plan, Span};
@@ -70,6 +71,8 @@ pub struct Settings {
     pub optimizer: OptimizerSettings,
     /// The options of watermarks, windows and patterns.
     pub time: TimeSettings,
+    /// The options of state, checkpoints and restarts.
+    pub state: StateSettings,
 }
 
 /// How time is kept. Lengths of time are milliseconds.

@@ -3,6 +3,7 @@
 pub mod aggregate;
 pub mod catalog;
 pub mod diagnostic;
+pub mod durability;
 pub mod explain;
 pub mod expr;
 pub mod job;

@@ -9,7 +9,7 @@ use crate::kernel;
 use crate::literal::ToRust;
 use crate::names::{Names, comment};
 
-const RESERVED_VARIABLES: &[&str] = &["job", "memory", "table", "filter", "scan", "insert"];
+const RESERVED_VARIABLES: &[&str] = &["job", "memory", "table", "filter", "scan", "insert", "identities"];
 
 pub fn module(job: &JobDescription) -> TokenStream {
     let (mut types, mut variables) = (Names::new(&[]), Names::new(RESERVED_VARIABLES));
@@ -26,8 +26,10 @@ pub fn module(job: &JobDescription) -> TokenStream {
     let inputs = job.nodes.iter().zip(&writer.nodes).filter(|(node, _)| is_host(node)).map(|(_, name)| name);
     let result = job.nodes.iter().zip(&writer.nodes).find(|(node, _)| matches!(node.work, Work::Result(_)));
     let (result, zone) = (result.map(|(_, name)| name.clone()).to_rust(), job.zone.as_deref().to_rust());
+    let (state, identities) = (job.state.to_rust(), job.identities.to_rust());
     quote! {
         use ::flinkc::__private::connectors::{self, Instance, console::ResultTable};
+        use ::flinkc::__private::runtime::checkpoint::*;
         use ::flinkc::__private::runtime::job::Job;
         use ::flinkc::__private::runtime::nfa::{self, Skip, Step};
         use ::flinkc::__private::runtime::operator::*;
@@ -40,7 +42,17 @@ pub fn module(job: &JobDescription) -> TokenStream {
             let mut job = Job::new(Environment::new(#zone)?);
             #memory
             #(#steps)*
+            job.identify(identities());
             Ok(Instance { job, inputs: vec![#(#inputs),*], result: #result })
+        }
+
+        pub fn options() -> StateOptions {
+            #state
+        }
+
+        /// What the state of each node means, which a restore goes by.
+        fn identities() -> Vec<Identity> {
+            #identities
         }
 
         mod kernels {

@@ -27,7 +27,7 @@ pub fn module(program: &Program) -> TokenStream {
     quote!(#typed #jobs)
 }
 
-/// A module for each job, and `JOBS`, the functions that start them.
+/// A module for each job, and `JOBS`, the functions that give their options and start them.
 ///
 /// The paths of user functions start at the parent of the module that holds these items.
 pub fn jobs(program: &Program) -> TokenStream {
@@ -36,7 +36,7 @@ pub fn jobs(program: &Program) -> TokenStream {
     let bodies = program.jobs.iter().map(|job| job::module(&job.description));
     quote! {
         #[doc(hidden)]
-        pub const JOBS: &[fn() -> ::flinkc::Result<::flinkc::__private::connectors::Instance>] = &[#(#names::start),*];
+        pub const JOBS: &[::flinkc::__private::connectors::launch::BuiltJob] = &[#((#names::options, #names::start)),*];
 
         #(
             // A query may well compare a value with itself, or compute one that it never uses.

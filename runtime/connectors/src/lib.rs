@@ -25,7 +25,7 @@ use flinkc_core::error::quoted;
 use flinkc_core::types::quote_identifier;
 use flinkc_core::{DataType, Environment, Error, Result};
 pub use format::charset::detect as detect_encoding;
-pub use instance::Instance;
+pub use instance::{Instance, check_path, resolve_paths};
 use options::{Checked, Options, unknown_name};
 pub use stdout::write_lines;
 pub use table::*;

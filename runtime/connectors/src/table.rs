@@ -26,6 +26,17 @@ impl Table {
         self.partition_keys.contains(&column)
             || self.columns[column].metadata.as_ref().is_some_and(|key| key.starts_with("file."))
     }
+
+    /// Whether writing it depends on the watermark.
+    pub fn commits_by_watermark(&self) -> bool {
+        let (key, wanted) = crate::filesystem::partition_commit::TRIGGER;
+        self.option(key).is_some_and(|value| value.trim().eq_ignore_ascii_case(wanted) || value.contains("${"))
+    }
+
+    /// The value of an option, as it is written.
+    pub fn option(&self, key: &str) -> Option<&str> {
+        self.options.iter().rfind(|(name, _)| name == key).map(|(_, value)| value.as_str())
+    }
 }
 
 /// A column that a connector reads or writes.

@@ -64,7 +64,7 @@ pub fn drain(source: &mut dyn Source) -> Result<(Batch, Progress)> {
     loop {
         let mut batch = Batch::default();
         let progress = source.read(&mut batch)?;
-        batch.iter().for_each(|(kind, row)| all.push(kind, row));
+        all.append(&batch);
         if progress != Progress::More {
             return Ok((all, progress));
         }
@@ -93,9 +93,9 @@ impl World {
         let (millis, warnings) = (Arc::new(AtomicI64::new(1_700_000_000_000)), Arc::new(Mutex::new(String::new())));
         let (clock, log) = (millis.clone(), warnings.clone());
         let environment = Environment {
-            zone: Zone::UTC,
             clock: Arc::new(move || Timestamp::from_millis(clock.load(Ordering::Relaxed))),
             warnings: Arc::new(move |text| log.lock().unwrap().extend([text, "\n"])),
+            ..Environment::new(Some("UTC")).unwrap()
         };
         Self { folder: TempDir::new().unwrap(), millis, warnings, environment }
     }

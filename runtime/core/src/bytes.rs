@@ -51,6 +51,47 @@ pub fn copy(to: &mut [u8], from: &[u8]) {
     }
 }
 
+/// What goes before a key, so that [`split_after_key`] can tell it from the bytes after it.
+#[inline(always)]
+pub fn length_of(key: &[u8]) -> [u8; 4] {
+    (key.len() as u32).to_le_bytes()
+}
+
+/// The key and the rest, of bytes that start with [`length_of`] that key.
+#[inline(always)]
+pub fn split_after_key(bytes: &[u8]) -> (&[u8], &[u8]) {
+    let (length, rest) = bytes.split_first_chunk().expect("a key follows its length");
+    rest.split_at(u32::from_le_bytes(*length) as usize)
+}
+
+/// The values that lie back to back in `bytes`, each after [`length_of`] itself.
+#[inline]
+pub fn values_in(mut bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let value;
+        (value, bytes) = (!bytes.is_empty()).then(|| split_after_key(bytes))?;
+        Some(value)
+    })
+}
+
+/// Eight bytes that sort as the times do.
+#[inline]
+pub fn sortable(time: i64) -> [u8; 8] {
+    (time ^ i64::MIN).to_be_bytes()
+}
+
+/// The time at the start of a key that [`sortable`] began.
+#[inline]
+pub fn time_in(key: &[u8]) -> i64 {
+    crate::row::get::<i64>(key, 0).swap_bytes() ^ i64::MIN
+}
+
+/// A key that sorts by time, and then by a number that tells equal times apart.
+#[inline]
+pub fn sortable_pair(time: i64, number: u64) -> [u8; 16] {
+    (u128::from((time ^ i64::MIN) as u64) << 64 | u128::from(number)).to_be_bytes()
+}
+
 /// A bit for each of the first 64 bytes of `text` that is `byte`.
 #[inline(always)]
 pub fn places(byte: u8, text: &[u8]) -> u64 {

@@ -21,6 +21,17 @@ pub trait Source: Send {
     /// Rows appended before an error are still processed.
     fn read(&mut self, output: &mut Batch) -> Result<Progress>;
 
+    /// Its position after the latest read.
+    fn save(&self) -> Vec<u8>;
+
+    /// Goes to a position that [`Source::save`] gave, before the first read.
+    fn restore(&mut self, saved: &[u8]) -> Result<()>;
+
+    /// What it reads, if that is something like a pipe that it cannot go back in.
+    fn unrepeatable_input(&self) -> Option<String> {
+        None
+    }
+
     /// Where the rows of the latest read came from.
     fn part(&self) -> Part {
         Part { number: 0, is_last: true }
@@ -55,10 +66,75 @@ pub trait Sink: Send {
         Ok(())
     }
 
-    /// Every input has ended. A sink that is dropped without this call belongs to a job that failed.
+    /// Every input has ended. A sink that is dropped without this call belongs to a job that failed or was stopped.
     fn finish(&mut self) -> Result<()> {
         self.flush()
     }
+
+    /// Learns how the job starts, before the first row. It must now commit what it had prepared.
+    fn begin(&mut self, _start: Start<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    /// The first phase of a commit. The rows so far will not come again once the snapshot is complete.
+    fn prepare(&mut self, _barrier: Barrier) -> Result<Prepared> {
+        self.flush().map(|()| Prepared::default())
+    }
+
+    /// The latest transaction is committed. Without this call, the next one must include it.
+    fn confirm(&mut self) {}
+}
+
+/// How a job starts.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Start<'a> {
+    /// The sink's [`Prepared::state`] in the snapshot that the job is restored from.
+    pub saved: Option<&'a [u8]>,
+    /// Whether that is the job's own latest checkpoint, so that no other run goes on from there.
+    pub is_resumed: bool,
+    /// Whether the job has checkpoints, so that output must wait for one.
+    pub is_checkpointed: bool,
+}
+
+/// The moment of a snapshot, as a sink sees it.
+#[derive(Clone, Copy, Debug)]
+pub struct Barrier {
+    /// Why it is taken.
+    pub occasion: Occasion,
+    /// The watermark of the sink's input.
+    pub watermark: i64,
+}
+
+/// Why a snapshot is taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Occasion {
+    /// It is time for a checkpoint.
+    Checkpoint,
+    /// Someone asks for a savepoint, which should depend on no unfinished output.
+    Savepoint,
+    /// Every input has ended.
+    End,
+}
+
+/// What a sink adds to a snapshot.
+#[derive(Default)]
+pub struct Prepared {
+    /// All that it takes to go on, and to commit after a crash.
+    pub state: Vec<u8>,
+    /// What is left to do, if anything.
+    pub transaction: Option<Box<dyn Transaction>>,
+}
+
+/// Output that waits for a snapshot. It is completed on the thread that writes the snapshot.
+pub trait Transaction: Send {
+    /// Makes sure that the output survives a crash, before the snapshot is written.
+    fn make_durable(&self) -> Result<()>;
+
+    /// Whether a commit shows readers rows that an earlier snapshot would write again.
+    fn has_output(&self) -> bool;
+
+    /// Shows the output to readers. Doing so twice does no harm.
+    fn commit(&self) -> Result<()>;
 }
 
 /// The kernel of a filter that a reader applies, before it decodes the columns that the filter does not use.

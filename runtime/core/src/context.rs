@@ -8,12 +8,13 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use bumpalo::Bump;
 
+use crate::checkpoint::Files;
 use crate::error::{Result, printable};
 use crate::row::Scalar;
 use crate::types::{Timestamp, Zone};
 use crate::value::{Fixed, as_text};
 
-/// The time zone, clock and warning channel of a job. Tests inject their own.
+/// The time zone, the clock, the channels to the user and the disk of a job. Tests inject their own.
 #[derive(Clone)]
 pub struct Environment {
     /// The zone of `table.local-time-zone`.
@@ -22,6 +23,10 @@ pub struct Environment {
     pub clock: Arc<dyn Fn() -> Timestamp + Send + Sync>,
     /// Receives each warning.
     pub warnings: Arc<dyn Fn(&str) + Send + Sync>,
+    /// Receives each remark that is no warning.
+    pub notes: Arc<dyn Fn(&str) + Send + Sync>,
+    /// Writes what must survive a crash.
+    pub files: Files,
 }
 
 impl Environment {
@@ -33,12 +38,19 @@ impl Environment {
             clock: Arc::new(move || Timestamp::from_millis(since_1970().as_millis() as i64)),
             // A closed standard error must not stop the job.
             warnings: Arc::new(|text| drop(writeln!(std::io::stderr(), "warning: {}", printable(text)))),
+            notes: Arc::new(|text| drop(writeln!(std::io::stderr(), "note: {}", printable(text)))),
+            files: Files::default(),
         })
     }
 
     /// Tells the user of something that does not stop the job.
     pub fn warn(&self, text: impl fmt::Display) {
         (self.warnings)(&text.to_string());
+    }
+
+    /// Tells the user of something that is as it should be.
+    pub fn note(&self, text: impl fmt::Display) {
+        (self.notes)(&text.to_string());
     }
 }
 

@@ -46,6 +46,23 @@ impl Error {
         self
     }
 
+    /// Stops the job from code that has no way to return an error, such as a lookup in state. It unwinds without a
+    /// word, and the job returns the error.
+    #[doc(hidden)]
+    #[cold]
+    pub fn throw(self) -> ! {
+        std::panic::resume_unwind(Box::new(self))
+    }
+
+    /// Puts the place or the circumstances before the message.
+    #[doc(hidden)]
+    #[cold]
+    #[must_use]
+    pub fn at(mut self, place: impl fmt::Display) -> Self {
+        self.0.message = format!("{place}: {}", self.0.message);
+        self
+    }
+
     /// What went wrong.
     pub fn message(&self) -> &str {
         &self.0.message

@@ -3,6 +3,7 @@
 //! This crate is an implementation detail of `flinkc`, which re-exports the stable parts.
 
 pub mod bytes;
+pub mod checkpoint;
 pub mod connector;
 pub mod context;
 pub mod error;
@@ -10,7 +11,6 @@ pub mod job;
 pub mod kernel;
 pub mod nfa;
 pub mod operator;
-mod page;
 pub mod row;
 mod spill;
 pub mod state;

@@ -44,7 +44,7 @@ pub fn build(script: &Script, functions: Option<&Path>, output: &Output) -> Resu
     let cache = Cache::lock()?;
     let runtime = cache.unpack_runtime()?;
     let package = cache.write_package(&[
-        ("Cargo.toml", &manifest(&runtime)),
+        ("Cargo.toml", &manifest(&runtime, program.jobs.iter().any(|job| job.description.state.disk.is_some()))),
         ("Cargo.lock", LOCK_FILE),
         (ROOT, &(root + ROOT_TAIL)),
         ("src/job.rs", &format!("{JOB_HEAD}{job}")),
@@ -60,7 +60,8 @@ fn read_functions(path: &Path) -> flinkc_core::Result<String> {
 
 /// There is no link-time optimization, which would compile the runtime again for each job. The job's crate still gets
 /// its own copy of what is hot, since operators are generic and row access is `#[inline]`.
-fn manifest(runtime: &str) -> String {
+fn manifest(runtime: &str, uses_disk: bool) -> String {
+    let features: &[&str] = if uses_disk { &["disk-state"] } else { &[] };
     let rust_version = env!("CARGO_PKG_RUST_VERSION");
     format!(
         r#"[package]
@@ -69,7 +70,7 @@ edition = "2024"
 rust-version = "{rust_version}"
 
 [dependencies]
-flinkc = {{ path = "../{runtime}/flinkc", default-features = false }}
+flinkc = {{ path = "../{runtime}/flinkc", default-features = false, features = {features:?} }}
 
 # A script need not call every function in the user's file.
 [lints.rust]

@@ -65,12 +65,15 @@ pub struct Select {
 
 #[derive(Clone, Debug)]
 pub struct JoinHint {
-    /// One of [`JoinHint::NAMES`].
+    /// One of [`JoinHint::NAMES`], or [`JoinHint::STATE_TTL`].
     pub name: Name,
     pub tables: Vec<Name>,
+    /// For `STATE_TTL`, the milliseconds of each table.
+    pub ttls: Vec<u64>,
 }
 
 impl JoinHint {
+    pub const STATE_TTL: &str = "STATE_TTL";
     pub const NAMES: [&str; 4] = ["BROADCAST", "NEST_LOOP", "SHUFFLE_HASH", "SHUFFLE_MERGE"];
 }
 

@@ -12,6 +12,7 @@ mod table;
 
 use std::collections::HashSet;
 
+use flinkc_plan::durability::TtlHint;
 use flinkc_plan::job::{Job, Script, Target};
 use flinkc_plan::tuning::Sampling;
 use flinkc_plan::{Diagnostic, Plan, Result};
@@ -28,6 +29,8 @@ pub struct Options {
     pub hosted: bool,
     /// When planning may look at the data. It is only for a job that runs at once, and is never restored.
     pub sampling: Sampling,
+    /// Whether it starts from a savepoint that the script does not name.
+    pub is_restored: bool,
 }
 
 impl Options {
@@ -42,6 +45,7 @@ pub struct Session<'a> {
     catalog: Catalog,
     config: Config,
     script: Script,
+    ttl_hints: Vec<TtlHint>,
 }
 
 /// A plan, and where its rows go.
@@ -49,7 +53,13 @@ type Output = (Plan, Target);
 
 impl<'a> Session<'a> {
     pub fn new(options: &'a Options) -> Self {
-        Self { options, catalog: Catalog::default(), config: Config::default(), script: Script::default() }
+        Self {
+            options,
+            catalog: Catalog::default(),
+            config: Config::default(),
+            script: Script::default(),
+            ttl_hints: Vec::new(),
+        }
     }
 
     pub fn apply(&mut self, Statement { kind, explain, hints, span }: Statement) -> Result<()> {
@@ -77,7 +87,10 @@ impl<'a> Session<'a> {
         }
         if !outputs.is_empty() {
             let host_tables = self.validator().host_tables()?;
-            self.script.jobs.push(Job { outputs, host_tables, settings: self.config.settings.clone(), explain, span });
+            let mut settings = self.config.settings.clone();
+            (settings.state.ttl_hints, settings.state.is_restored) = (self.ttl_hints.clone(), self.options.is_restored);
+            self.script.notes.extend(config::note_on_checkpoints(&settings).map(Into::into));
+            self.script.jobs.push(Job { outputs, host_tables, settings, explain, span });
         }
         Ok(())
     }
@@ -89,7 +102,13 @@ impl<'a> Session<'a> {
     }
 
     fn validator(&mut self) -> Validator<'_> {
-        Validator::new(&self.catalog, self.options, self.config.settings.batch, &mut self.script.notes)
+        Validator::new(
+            &self.catalog,
+            self.options,
+            self.config.settings.batch,
+            &mut self.script.notes,
+            &mut self.ttl_hints,
+        )
     }
 
     /// Returns what `CREATE TABLE AS` writes.
@@ -121,7 +140,7 @@ impl<'a> Session<'a> {
     fn note_hint(&mut self, hint: &Name) -> Result<()> {
         const TUNING: [&str; 2] = ["LOOKUP", "MULTI_JOIN"];
         self.script.notes.push(match hint.text.as_str() {
-            "STATE_TTL" => format!("the hint STATE_TTL has no effect yet: {}", config::STATE_IS_KEPT),
+            JoinHint::STATE_TTL => return Ok(()),
             name if JoinHint::NAMES.contains(&name) && self.config.settings.batch => return Ok(()),
             name if JoinHint::NAMES.contains(&name) => format!("the hint {name} only has an effect in batch mode"),
             name if TUNING.contains(&name) => {
@@ -129,9 +148,8 @@ impl<'a> Session<'a> {
             }
             name => {
                 let error = Diagnostic::new(hint.span, format!("there is no hint `{name}`"));
-                return Err(
-                    error.suggest(name, ["OPTIONS", "STATE_TTL"].into_iter().chain(JoinHint::NAMES).chain(TUNING))
-                );
+                return Err(error
+                    .suggest(name, ["OPTIONS", JoinHint::STATE_TTL].into_iter().chain(JoinHint::NAMES).chain(TUNING)));
             }
         });
         Ok(())

@@ -2,6 +2,8 @@
 
 use std::cell::Cell;
 
+use flinkc_connectors::quantity;
+use flinkc_core::error::quoted;
 use flinkc_plan::{Diagnostic, Result, Span};
 use sqlparser::tokenizer::Token;
 
@@ -21,6 +23,8 @@ struct Hint {
     options: Vec<Property>,
     /// The names among the arguments of any other.
     names: Vec<Name>,
+    /// For `STATE_TTL`, the milliseconds of each name.
+    ttls: Vec<u64>,
     has_table: Cell<bool>,
     /// Where its comment ends.
     end: usize,
@@ -47,10 +51,15 @@ impl Hints {
         hints.flat_map(|hint| &hint.options).map(|option| (option.key.text.clone(), option.clone())).collect()
     }
 
-    /// The hints in `span` that choose how a join is run.
+    /// The hints in `span` that choose how a join is run, or how long state is kept.
     pub fn of_joins(&self, span: Span) -> Vec<JoinHint> {
-        let hints = self.within(span).iter().filter(|hint| JoinHint::NAMES.contains(&hint.name.text.as_str()));
-        hints.map(|hint| JoinHint { name: hint.name.clone(), tables: hint.names.clone() }).collect()
+        let hints = self
+            .within(span)
+            .iter()
+            .filter(|hint| JoinHint::NAMES.contains(&hint.name.text.as_str()) || !hint.ttls.is_empty());
+        hints
+            .map(|hint| JoinHint { name: hint.name.clone(), tables: hint.names.clone(), ttls: hint.ttls.clone() })
+            .collect()
     }
 
     /// The names of the other hints in `span`. All `OPTIONS` there must have found their table by now.
@@ -85,8 +94,20 @@ impl Reader<'_, '_> {
     fn hint(&mut self, end: usize) -> Result<Hint> {
         let Name { text, span } = self.name()?;
         let (name, mut options, mut names) = (Name { text: text.to_uppercase(), span }, Vec::new(), Vec::new());
+        let mut ttls = Vec::new();
         if name.text == "OPTIONS" {
             options = self.parenthesized(Self::property)?;
+        } else if name.text == JoinHint::STATE_TTL {
+            for Property { key, value, value_span } in self.parenthesized(Self::property)? {
+                let ttl = quantity::duration(&value).ok_or_else(|| {
+                    Diagnostic::new(
+                        value_span,
+                        format!("a time to live must be a length of time such as '2 d', not {}", quoted(&value)),
+                    )
+                })?;
+                names.push(key);
+                ttls.push(ttl.as_millis() as u64);
+            }
         } else if self.eat_token(&Token::LParen) {
             while !self.is_at(&Token::RParen) && !self.is_at(&Token::EOF) {
                 match self.peek(0) {
@@ -96,6 +117,6 @@ impl Reader<'_, '_> {
             }
             self.expect_token(&Token::RParen)?;
         }
-        Ok(Hint { name, options, names, has_table: Cell::new(false), end })
+        Ok(Hint { name, options, names, ttls, has_table: Cell::new(false), end })
     }
 }

@@ -47,6 +47,7 @@ impl Validator<'_> {
         }
         let (scope, condition) = self.condition(join, left_scope, right_scope.shifted(left.columns.len()), span)?;
         let hint = join_hint(hints, join);
+        self.note_ttls(hints, span, &[&join.left, &join.right]);
         let plan = match join.kind {
             _ if !has_pending(&condition) => {
                 left.correlate(&right, id, logical::Join { kind: join.kind, condition, hint }, span)

@@ -25,6 +25,7 @@ mod time;
 mod view;
 
 use flinkc_core::Kind;
+use flinkc_plan::durability::TtlHint;
 use flinkc_plan::limits::MAX_PLAN_SIZE;
 use flinkc_plan::logical::identity;
 use flinkc_plan::{Column, Diagnostic, Expr, Plan, Relation, Result, Span};
@@ -47,6 +48,7 @@ pub struct Validator<'a> {
     namespace: &'a Namespace,
     options: &'a Options,
     notes: &'a mut Vec<String>,
+    ttl_hints: &'a mut Vec<TtlHint>,
     /// The queries of the enclosing `WITH` clauses, innermost last.
     named_queries: Vec<(String, Plan)>,
     /// The tables and views that have been read.
@@ -63,12 +65,19 @@ pub struct Validator<'a> {
 }
 
 impl<'a> Validator<'a> {
-    pub fn new(catalog: &'a Catalog, options: &'a Options, is_batch: bool, notes: &'a mut Vec<String>) -> Self {
+    pub fn new(
+        catalog: &'a Catalog,
+        options: &'a Options,
+        is_batch: bool,
+        notes: &'a mut Vec<String>,
+        ttl_hints: &'a mut Vec<TtlHint>,
+    ) -> Self {
         Self {
             catalog,
             namespace: catalog.current(),
             options,
             notes,
+            ttl_hints,
             named_queries: Vec::new(),
             reads: Vec::new(),
             is_batch,

@@ -74,6 +74,7 @@ impl Validator<'_> {
         let first_aggregate = self.aggregates_in(&computed.exprs).first().map(|(_, span)| *span);
         let grouped_at = select.group_by.as_ref().map(|clause| clause.span).or(first_aggregate);
         if let Some(span) = grouped_at.or(select.having.as_ref().map(|having| having.span)) {
+            self.note_ttls(&select.join_hints, span, select.from.as_ref().as_slice());
             plan = self.group(&plan, &block.grouping, &mut computed.exprs, &computed.places, span)?;
         }
         plan = self.filter(&plan, &computed.pop())?;
@@ -92,6 +93,7 @@ impl Validator<'_> {
         let list = computed.places[..width].iter().copied().reduce(Span::to).unwrap_or(span);
         plan = Plan::new(plan.relation.clone(), plan.inputs.clone(), plan.columns.clone(), list);
         if let Some(span) = select.distinct {
+            self.note_ttls(&select.join_hints, span, select.from.as_ref().as_slice());
             plan = deduplicate(&plan, span);
         }
         plan = order::sort(&plan, keys, ordering, is_observed);

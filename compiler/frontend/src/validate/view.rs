@@ -57,7 +57,7 @@ impl<'a> Validator<'a> {
 
     fn replan(&mut self, view: &'a View) -> Result<Plan> {
         let query = &view.declared.query;
-        let mut inner = Validator::new(self.catalog, self.options, self.is_batch, self.notes);
+        let mut inner = Validator::new(self.catalog, self.options, self.is_batch, self.notes, self.ttl_hints);
         inner.namespace = &view.namespace;
         let plan = inner.relation(query)?;
         let kept = |(column, name): (&Column, &String)| {

@@ -40,7 +40,7 @@ impl Lowering<'_> {
         let input = &self.input(node, 0).columns;
         let key = self.key(format!("{name} key"), keys, input);
         let mut set = empty_set(name.into(), "Accumulator");
-        let layout = accumulator::lower(&mut set, calls, input, &node.columns[..keys.len()], false);
+        let (layout, _) = accumulator::lower(&mut set, calls, input, &node.columns[..keys.len()], false);
         let accumulator = self.add(set, layout.size);
         match node.operator {
             Operator::HashAggregate { is_partial, .. } if !keys.is_empty() => {

@@ -4,7 +4,9 @@ mod accumulator;
 mod batch;
 mod builder;
 mod call;
+mod identity;
 mod join;
+mod lineage;
 mod logic;
 mod number;
 mod over;
@@ -15,10 +17,9 @@ mod time;
 use std::sync::Arc;
 
 use flinkc_connectors::console::ResultTable;
-
+use flinkc_core::checkpoint::StateOptions;
 use flinkc_core::row::RowWriter;
 use flinkc_core::value::Collation;
-
 use flinkc_plan::job::{Settings, Target, TimeSettings};
 use flinkc_plan::logical::{SortKey, layout};
 use flinkc_plan::physical::{Operator, PhysicalNode, PhysicalPlan};
@@ -30,19 +31,26 @@ use crate::job::{JobDescription, KernelsId, Node, Work};
 use crate::operators::Blueprint;
 
 /// Lowers a plan, and verifies each of its kernels.
-pub fn lower(plan: &PhysicalPlan, settings: &Settings) -> JobDescription {
+pub fn lower(plan: &PhysicalPlan, settings: &Settings, state: StateOptions) -> JobDescription {
     let job = JobDescription {
         zone: settings.zone.clone(),
         memory: settings.memory.clone(),
+        state,
+        identities: Vec::new(),
         nodes: Vec::new(),
         kernels: Vec::new(),
     };
-    let mut lowering = Lowering { plan, time: settings.time, job };
+    let mut lowering = Lowering { plan, time: settings.time, job, accumulator_parts: Vec::new() };
+    let mut accumulators = Vec::new();
     for node in &plan.nodes {
         let summary = plan.describe(node);
         let name = Lowering::name(node, &summary);
         let work = lowering.work(node, &name);
         lowering.job.nodes.push(Node { name, summary, inputs: node.inputs.clone(), work });
+        accumulators.push(std::mem::take(&mut lowering.accumulator_parts));
+    }
+    if !settings.batch {
+        lowering.job.identities = identity::identify(plan, &lowering.job.nodes, &accumulators);
     }
     lowering.job
 }
@@ -64,6 +72,8 @@ struct Lowering<'a> {
     plan: &'a PhysicalPlan,
     time: TimeSettings,
     job: JobDescription,
+    /// Those of the node that is being lowered.
+    accumulator_parts: Vec<accumulator::Part>,
 }
 
 impl<'a> Lowering<'a> {
@@ -115,7 +125,7 @@ impl<'a> Lowering<'a> {
             Operator::StreamOver(over) => self.over(node, name, over),
             Operator::Normalize(key) => self.normalize(node, name, key),
             Operator::MaterializeUpserts(key) => {
-                Blueprint::MaterializeUpserts { key: self.key_columns(node, name, key) }
+                Blueprint::MaterializeUpserts { key: self.key_columns(node, name, key), ttl: node.ttls[0] }
             }
             Operator::Time(operator) => self.time_operator(node, name, operator),
             Operator::Coalesce(hold) => self.coalesce(node, name, *hold),

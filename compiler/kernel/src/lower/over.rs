@@ -46,7 +46,7 @@ impl Lowering<'_> {
         });
         let lower = |Shared { edges: [start, end], sliding, calls }| {
             let mut set = empty_set(format!("{name} frame"), "Accumulator");
-            let layout = accumulator::lower(&mut set, &calls, input, &[], sliding == Sliding::Retract);
+            let (layout, _) = accumulator::lower(&mut set, &calls, input, &[], sliding == Sliding::Retract);
             (self.add(set, layout.size), Frame { start, end, layout, sliding })
         };
         let (accumulators, frames) = needs.frames.into_iter().map(lower).unzip();
@@ -62,7 +62,16 @@ impl Lowering<'_> {
             return Blueprint::Over { partition, facts, accumulators, options };
         }
         let ((order, collation), latest_first) = (self.sort_keys(name, &window.order, input), window.latest_first);
-        Blueprint::StreamOver { partition, order, facts, accumulators, options, collation, latest_first }
+        Blueprint::StreamOver {
+            partition,
+            order,
+            facts,
+            accumulators,
+            options,
+            collation,
+            latest_first,
+            ttl: node.ttls[0],
+        }
     }
 }
 
@@ -115,7 +124,8 @@ fn sliding(call: &AggregateCall, edges: [Edge; 2], input: &[Column]) -> Sliding 
         [Edge::Rows(start), Edge::Rows(end)] if end.saturating_sub(start) < NARROW_FRAME => return Sliding::Repeat,
         _ => {}
     }
-    let layout = accumulator::lower(&mut empty_set(String::new(), ""), std::slice::from_ref(call), input, &[], false);
+    let (layout, _) =
+        accumulator::lower(&mut empty_set(String::new(), ""), std::slice::from_ref(call), input, &[], false);
     let keeps_rows = layout.collections.iter().any(|&(_, collection)| collection != Collection::Value);
     let is_exact_sum = matches!(call.function, Count | Sum | Sum0 | Avg) && !call.ty.kind.is_float();
 

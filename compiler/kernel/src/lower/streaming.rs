@@ -26,14 +26,18 @@ impl Lowering<'_> {
         let key = self.key(format!("{name} key"), keys, &input.columns);
         let mut set = empty_set(name.into(), "Accumulator");
         let retracts = input.updates();
-        let mut layout = accumulator::lower(&mut set, calls, &input.columns, &node.columns[..keys.len()], retracts);
+        let mut layout;
+        (layout, self.accumulator_parts) =
+            accumulator::lower(&mut set, calls, &input.columns, &node.columns[..keys.len()], retracts);
         let row_count = retracts.then(|| accumulator::add_slot(&mut layout, size_of::<i64>()));
         let accumulator = self.add(set, layout.size);
         let options = AggregateOptions {
             layout,
             row_count,
             update_before: emits_update_before(node),
-            always_changes: calls.iter().any(AggregateCall::counts_every_row),
+            // As in Flink, a result that stays the same is sent again to renew the state that it has led to.
+            always_changes: node.ttls[0].is_some() || calls.iter().any(AggregateCall::counts_every_row),
+            ttl: node.ttls[0],
             // As in Flink, the aggregate that a query ends with shows nothing until it has a row.
             shows_empty: keys.is_empty() && !self.plan.ends_query(self.job.nodes.len()),
         };
@@ -43,7 +47,7 @@ impl Lowering<'_> {
     pub(super) fn stream_join(&mut self, node: &PhysicalNode, name: &str, join: &EquiJoin) -> Blueprint {
         let JoinParts { left_key, right_key, combine, shape } = self.join_parts(node, name, join);
         let updating = [0, 1].map(|port| self.input(node, port).updates());
-        Blueprint::StreamJoin { left_key, right_key, combine, shape, updating }
+        Blueprint::StreamJoin { left_key, right_key, combine, shape, updating, ttls: node.ttls }
     }
 
     pub(super) fn top_n(&mut self, node: &PhysicalNode, name: &str, rank: &Rank) -> Blueprint {
@@ -65,12 +69,26 @@ impl Lowering<'_> {
         let number = self.append(node, name, input.columns.len());
 
         let (latest_first, updating, update_before) = (window.latest_first, input.updates(), emits_update_before(node));
-        let options = RankOptions { collation, latest_first, function, first, last, numbered, updating, update_before };
+        let options = RankOptions {
+            collation,
+            latest_first,
+            function,
+            first,
+            last,
+            numbered,
+            updating,
+            update_before,
+            ttl: node.ttls[0],
+        };
         ([partition, order, number], options)
     }
 
     pub(super) fn normalize(&mut self, node: &PhysicalNode, name: &str, key: &[usize]) -> Blueprint {
-        Blueprint::Normalize { key: self.key_columns(node, name, key), update_before: emits_update_before(node) }
+        Blueprint::Normalize {
+            key: self.key_columns(node, name, key),
+            update_before: emits_update_before(node),
+            ttl: node.ttls[0],
+        }
     }
 
     pub(super) fn coalesce(&mut self, node: &PhysicalNode, name: &str, hold: Hold) -> Blueprint {

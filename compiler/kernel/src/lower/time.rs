@@ -118,7 +118,7 @@ impl Lowering<'_> {
             key,
             accumulator,
             combine,
-            options: FrameOptions { layout: state, start, end, time, late },
+            options: FrameOptions { layout: state, start, end, time, late, ttl: node.ttls[0] },
         }
     }
 
@@ -170,7 +170,8 @@ impl Lowering<'_> {
         retracts: bool,
     ) -> (KernelsId, StateLayout) {
         let mut set = empty_set(name.into(), "Accumulator");
-        let layout = accumulator::lower(&mut set, calls, input, keys, retracts);
+        let layout;
+        (layout, self.accumulator_parts) = accumulator::lower(&mut set, calls, input, keys, retracts);
         (self.add(set, layout.size), layout)
     }
 

@@ -4,14 +4,14 @@ use flinkc_core::Context;
 use flinkc_plan::job::{Job, Settings};
 use flinkc_plan::logical::{Join, JoinHint, JoinKind, Timed, Unnest, identity};
 use flinkc_plan::physical::{EquiJoin, Operator, Selection};
-use flinkc_plan::tuning::Sampling;
+use flinkc_plan::tuning::{Sampling, Statistics};
 use flinkc_plan::{Column, Expr, Plan, Relation, Span};
 
 use super::join_graph::JoinGraph;
 use super::join_order;
 use super::memo::{GroupId, Logical, Memo};
 use crate::condition::equi_join;
-use crate::dag::Dag;
+use crate::dag::{Dag, DagNode};
 use crate::estimate::{Estimate, Tables};
 use crate::time;
 
@@ -25,19 +25,27 @@ pub fn plans(plans: &[Plan], job: &Job, tables: &mut Tables, cx: &Context) -> (M
     let is_delicate = !settings.batch && dag.relations().flat_map(Relation::expressions).any(|expr| expr.is_volatile());
     // So does whether a join can follow the watermarks.
     let is_timed = !settings.batch && dag.relations().any(|relation| matches!(relation, Relation::Timed(_)));
-    let reorders_joins = settings.optimizer.reorders_joins && !settings.optimizer.is_off && !is_delicate && !is_timed;
+    let is_hinted =
+        |node: &DagNode| !settings.batch && settings.state.ttl_hints.iter().any(|hint| hint.clause == node.plan.span);
+    let reorders_joins = settings.optimizer.reorders_joins
+        && !(settings.optimizer.is_off || is_delicate || is_timed || dag.nodes.iter().any(is_hinted));
+    // State fits only the join order that made it, so an added filter must not change that order.
+    let has_statistics = |relation: &Relation| matches!(relation, Relation::Scan(source, _) if source.statistics != Statistics::default());
+    let is_uninformed = tables.sampling == Sampling::Never && !dag.relations().any(has_statistics);
+    let keeps_order = !settings.batch && (settings.is_durable() || is_uninformed);
     let count = |test: fn(&&Relation) -> bool| dag.relations().filter(test).count();
     let has_choice = match settings.batch {
         true => count(|relation| matches!(relation, Relation::Join(_) | Relation::Aggregate { .. })) > 0,
         false => reorders_joins && count(|relation| matches!(relation, Relation::Join(_))) > 1,
     };
     let may_look = match tables.sampling {
+        _ if settings.is_durable() => false,
         Sampling::Never => false,
         Sampling::ToChoose => has_choice || job.explain,
         Sampling::Always => true,
     };
     let (memo, groups) = (Memo::default(), vec![None; dag.nodes.len()]);
-    let mut entry = Entry { memo, dag, settings, cx, tables, may_look, reorders_joins, groups };
+    let mut entry = Entry { memo, dag, settings, cx, tables, may_look, reorders_joins, keeps_order, groups };
     let roots = dag.roots.iter().map(|&root| entry.group(root)).collect();
     (entry.memo, roots)
 }
@@ -51,6 +59,8 @@ pub struct Entry<'a> {
     tables: &'a mut Tables,
     may_look: bool,
     reorders_joins: bool,
+    /// Whether the order of joins must not depend on any estimate.
+    pub keeps_order: bool,
     /// The group of each node that has been entered.
     groups: Vec<Option<GroupId>>,
 }
@@ -155,6 +165,7 @@ impl Entry<'_> {
         let (plan, inputs) = (&self.dag.nodes[node].plan, &self.dag.nodes[node].inputs);
         if self.reorders_joins
             && let Some(graph) = JoinGraph::around(self.dag, node, &selection)
+            && !(self.keeps_order && join_order::is_linked_as_written(&graph))
         {
             return join_order::enter(self, &graph, columns, plan.span);
         }

@@ -27,16 +27,22 @@ pub fn enter(entry: &mut Entry<'_>, graph: &JoinGraph, columns: &[Column], span:
         let group = orders.entry.group(table.node);
         orders.parts.insert(unit, Part { group, columns: table.columns.clone().collect() });
     }
-    graph.written.iter().for_each(|&inputs| _ = orders.join(inputs));
+    let is_free = !orders.entry.keeps_order;
+    graph.written.iter().filter(|_| is_free).for_each(|&inputs| _ = orders.join(inputs));
     while units.len() > 1 {
-        let joins = all_joins(graph, &units).filter(|joins| !joins.is_empty());
-        let joins = joins.unwrap_or_else(|| vec![orders.smallest_join(&units)]);
+        let joins = is_free.then(|| all_joins(graph, &units)).flatten().filter(|joins| !joins.is_empty());
+        let joins = joins.unwrap_or_else(|| vec![orders.best_join(&units)]);
         joins.iter().for_each(|&inputs| _ = orders.join(inputs));
         let largest = joins.last().map_or(0, |[left, right]| left | right);
         units.retain(|unit| unit & largest == 0);
         units.push(largest);
     }
     orders.parts[&graph.all()].group
+}
+
+/// Whether the written order has no cross join.
+pub fn is_linked_as_written(graph: &JoinGraph) -> bool {
+    graph.written.iter().all(|&inputs| are_linked(graph, inputs))
 }
 
 /// Each join of two sets of units that a condition links, from the smallest up, unless there are too many.
@@ -106,12 +112,16 @@ struct Part {
 }
 
 impl Orders<'_, '_> {
-    fn smallest_join(&mut self, units: &[Tables]) -> [Tables; 2] {
+    /// The smallest join of two units, or the one that is written first if the order must not depend on estimates.
+    fn best_join(&mut self, units: &[Tables]) -> [Tables; 2] {
         let graph = self.graph;
         let pairs = units.iter().enumerate().flat_map(|(index, &a)| units[..index].iter().map(move |&b| (a, b)));
         let (linked, crossed): (Vec<_>, Vec<_>) =
             pairs.filter_map(|(a, b)| arrange(graph, a, b)).partition(|&inputs| are_linked(graph, inputs));
         let sized = if linked.is_empty() { crossed } else { linked }.into_iter().map(|inputs| {
+            if self.entry.keeps_order {
+                return (f64::from(Tables::BITS * inputs[0].trailing_zeros() + inputs[1].trailing_zeros()), inputs);
+            }
             let group = self.join(inputs);
             (self.entry.memo[group].estimate.changes(), inputs)
         });

@@ -20,6 +20,8 @@ pub struct Watermarks {
     pub may_be_used: bool,
     /// Whether an expression reads `CURRENT_WATERMARK`.
     pub are_observed: bool,
+    /// Whether a sink commits its partitions by them.
+    are_awaited: bool,
 }
 
 impl Watermarks {
@@ -45,6 +47,10 @@ impl Watermarks {
         found
     }
 
+    pub fn awaited(self, are_awaited: bool) -> Self {
+        Self { may_be_used: self.may_be_used || are_awaited, are_awaited, ..self }
+    }
+
     /// Whether the physical plan does use them.
     pub fn are_used(self, plan: &PhysicalPlan) -> bool {
         let follows_watermarks = |operator: &TimeOperator| {
@@ -56,6 +62,7 @@ impl Watermarks {
             )
         };
         self.are_observed
+            || self.are_awaited
             || plan
                 .nodes
                 .iter()

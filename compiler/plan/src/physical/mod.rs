@@ -34,6 +34,8 @@ pub struct PhysicalNode {
     pub keys: Vec<Vec<usize>>,
     /// An estimate of its result, unless that is its input's.
     pub size: Option<Size>,
+    /// For how many milliseconds it keeps the state of each input, if not for ever.
+    pub ttls: [Option<u64>; 2],
     /// The clause that it comes from.
     pub span: Span,
 }
@@ -50,7 +52,16 @@ pub struct Size {
 impl PhysicalNode {
     /// A node whose changes and keys are still to be inferred.
     pub fn new(operator: Operator, inputs: Vec<usize>, columns: Vec<Column>, span: Span) -> Self {
-        Self { operator, inputs, columns, changelog: ChangelogMode::Inserts, keys: Vec::new(), size: None, span }
+        Self {
+            operator,
+            inputs,
+            columns,
+            changelog: ChangelogMode::Inserts,
+            keys: Vec::new(),
+            size: None,
+            ttls: [None; 2],
+            span,
+        }
     }
 
     /// Whether it takes rows back.

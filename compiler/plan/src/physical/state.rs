@@ -27,6 +27,8 @@ pub enum StateBound {
     Memory,
     /// The watermark, which lets it forget what is old.
     Watermark,
+    /// How much comes within its time to live.
+    TimeToLive,
     /// The size of an input that ends.
     Input,
     /// Nothing, since the table at this place never ends.
@@ -40,12 +42,15 @@ impl PhysicalPlan {
         let state = |node: &PhysicalNode| {
             let table = node.inputs.iter().find_map(|&input| endless[input]);
             let is_lookup = matches!(node.operator, Operator::Time(TimeOperator::LookupJoin(_)));
+            let expires = node.ttls.iter().take(node.inputs.len()).all(Option::is_some);
             let state = self.holdings(node).map(|(holds, bound)| State {
                 holds,
-                bound: table
-                    .filter(|_| !is_lookup)
-                    .filter(|_| bound == StateBound::Input)
-                    .map_or(bound, StateBound::Nothing),
+                bound: match table {
+                    _ if bound != StateBound::Input => bound,
+                    _ if expires => StateBound::TimeToLive,
+                    Some(table) if !is_lookup => StateBound::Nothing(table),
+                    _ => bound,
+                },
             });
             endless.push(match &node.operator {
                 Operator::Scan { source, .. } => (!source.traits.bounded || source.is_host).then_some(node.span),
@@ -62,7 +67,8 @@ impl PhysicalPlan {
         let warning = |(node, state): (&PhysicalNode, Option<State>)| {
             let State { holds, bound: StateBound::Nothing(table) } = state? else { return None };
             let warning = Diagnostic::new(node.span, format!("state can grow without bound: this keeps {holds}"));
-            let help = "make sure that this stays within memory for as long as the job runs, or bound the table";
+            let help =
+                "SET 'table.exec.state.ttl' to let it expire, or 'state.backend.type' = 'rocksdb' to keep it on disk";
             Some(warning.label(table, "this table is unbounded").help(help))
         };
         self.nodes.iter().zip(self.states()).filter_map(warning).collect()
@@ -151,6 +157,7 @@ impl Display for State {
             StateBound::Query => "bounded",
             StateBound::Memory => "bounded by the memory budget",
             StateBound::Watermark => "bounded by the watermark",
+            StateBound::TimeToLive => "bounded by its time to live",
             StateBound::Input => "bounded by the input",
             StateBound::Nothing(_) => "UNBOUNDED",
         };

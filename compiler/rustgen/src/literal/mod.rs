@@ -2,6 +2,7 @@
 
 mod batch;
 mod operators;
+mod state;
 mod tables;
 mod time;
 

@@ -11,10 +11,10 @@ use super::{ToRust, plain_enums, structs};
 plain_enums!(Collection, Hold, JoinKind, RankFunction, Side);
 
 structs! {
-    AggregateOptions { layout, row_count, update_before, always_changes, shows_empty }
+    AggregateOptions { layout, row_count, update_before, always_changes, shows_empty, ttl }
     Direction { descending, nulls_first }
     JoinShape { kind, nullable_keys, has_condition, padding }
-    RankOptions { collation, latest_first, function, first, last, numbered, updating, update_before }
+    RankOptions { collation, latest_first, function, first, last, numbered, updating, update_before, ttl }
     StateLayout { size, collections }
     UnnestOptions { ty, numbered, is_outer }
 }

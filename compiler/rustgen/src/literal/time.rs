@@ -11,7 +11,7 @@ plain_enums!(Calendar, FrameEdge, Repr, Skip, Step);
 structs! {
     Closing { slots, calendar, late }
     Firing { early, late, lateness }
-    FrameOptions { layout, start, end, time, late }
+    FrameOptions { layout, start, end, time, late, ttl }
     Grid { step, size, offset, cumulates }
     IntervalOptions { times, reach, late }
     LatePolicy { clause, is_error }

@@ -28,7 +28,7 @@ pub fn items(jobs: &[CompiledJob]) -> TokenStream {
     jobs.iter().enumerate().map(module).collect()
 }
 
-/// `start` is the function that starts the job.
+/// `start` is the job's entry in `JOBS`.
 fn job(job: &CompiledJob, start: TokenStream) -> TokenStream {
     let mut structs = Structs::new(job.host_tables.iter().map(|table| table.source.table.name.as_str()));
     let tables: TokenStream =
@@ -64,7 +64,8 @@ fn job(job: &CompiledJob, start: TokenStream) -> TokenStream {
 
                 fn start() -> ::flinkc::Result<host::Engine> {
                     use host::{Field, Kind};
-                    host::Engine::new(#start()?, vec![#(#feeds),*], #reads_connectors)
+                    let (options, open) = #start;
+                    host::Engine::new(open()?, options(), vec![#(#feeds),*], #reads_connectors)
                 }
             }
 

@@ -9,7 +9,8 @@ mod tests;
 use std::io::{self, Write};
 use std::str::FromStr;
 
-use flinkc_core::connector::Sink;
+use flinkc_core::checkpoint::codec;
+use flinkc_core::connector::{Barrier, Prepared, Sink, Start};
 use flinkc_core::error::{nearest, quoted};
 use flinkc_core::value::Row;
 use flinkc_core::{Batch, Environment, Error, Field, Result, RowKind, RowType};
@@ -87,6 +88,7 @@ pub fn open(
     Box::new(Console {
         final_table: shows_final_rows.then(|| FinalTable::new(environment)),
         ty: RowType::new(result.fields),
+        type_names: result.type_names,
         has_rows: false,
         printer,
         buffer,
@@ -109,6 +111,7 @@ trait Printer: Send {
 
 struct Console {
     ty: RowType,
+    type_names: Vec<String>,
     final_table: Option<FinalTable>,
     has_rows: bool,
     printer: Box<dyn Printer>,
@@ -157,6 +160,23 @@ impl Sink for Console {
         }
         self.printer.footer(&mut self.buffer);
         self.drain()
+    }
+
+    fn begin(&mut self, start: Start<'_>) -> Result<()> {
+        let (Some(table), Some(saved)) = (&mut self.final_table, start.saved) else { return Ok(()) };
+        let (types, rows): (Vec<String>, Vec<Vec<u8>>) = codec::decode(saved)?;
+        if types != self.type_names {
+            return Err(Error::new("the snapshot has the result so far, with other columns than the query")
+                .with_help("print the changes from here on, with `--format changelog`"));
+        }
+        rows.iter().for_each(|row| table.apply(RowKind::Insert, row));
+        Ok(())
+    }
+
+    fn prepare(&mut self, _: Barrier) -> Result<Prepared> {
+        let Some(table) = &self.final_table else { return self.flush().map(|()| Prepared::default()) };
+        let rows: Vec<Vec<u8>> = table.rows().map(Into::into).collect();
+        Ok(Prepared { state: codec::encode(&(self.type_names.clone(), rows)), transaction: None })
     }
 }
 

@@ -5,6 +5,7 @@ mod plan;
 #[cfg(test)]
 mod tests;
 
+use flinkc_core::checkpoint::codec;
 use flinkc_core::connector::{Progress, Source};
 use flinkc_core::row::{Layout, MAX_ROW_BYTES};
 use flinkc_core::{Batch, Environment, Error, Result, RowKind};
@@ -49,6 +50,7 @@ fn plan<'t>(table: &'t Table, options: &mut Options) -> Checked<SourcePlan<'t>> 
                 rate,
                 limit: limit.unwrap_or(u64::MAX),
                 made: 0,
+                made_before: 0,
             }))
         }),
     })
@@ -63,13 +65,16 @@ struct Datagen {
     rate: u64,
     limit: u64,
     made: u64,
+    /// How many of those rows an earlier run made.
+    made_before: u64,
 }
 
 impl Source for Datagen {
     fn read(&mut self, output: &mut Batch) -> Result<Progress> {
         let now = (self.environment.clock)();
         let elapsed = u128::try_from(now.millis().saturating_sub(self.started_at)).unwrap_or(0);
-        let due = (1 + (elapsed + LEAD_MILLIS) * u128::from(self.rate) / 1000).min(self.limit.into()) as u64;
+        let due = (u128::from(self.made_before) + 1 + (elapsed + LEAD_MILLIS) * u128::from(self.rate) / 1000)
+            .min(self.limit.into()) as u64;
         let mut draw = Draw { random: &mut self.random, now, local_now: self.environment.zone.to_local(now), row: 0 };
         while self.made < due && !output.is_full() {
             draw.row = self.made;
@@ -85,5 +90,15 @@ impl Source for Datagen {
             made if made < due => Progress::More,
             _ => Progress::Idle,
         })
+    }
+
+    fn save(&self) -> Vec<u8> {
+        codec::encode(&self.made)
+    }
+
+    fn restore(&mut self, saved: &[u8]) -> Result<()> {
+        self.made = codec::decode::<u64>(saved)?.min(self.limit);
+        self.made_before = self.made;
+        Ok(())
     }
 }

@@ -1,10 +1,14 @@
 //! The `filesystem` connector: a file, a folder of files, a named pipe or standard input.
 
+mod commit;
 mod compression;
 mod file_reader;
 mod listing;
 mod partition;
+pub mod partition_commit;
 mod parts;
+mod records;
+mod rolling;
 mod sink;
 mod source;
 mod statistics;
@@ -12,11 +16,11 @@ mod stream;
 #[cfg(test)]
 mod tests;
 
-use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use encoding_rs::Encoding;
+use flinkc_core::checkpoint::cannot;
 use flinkc_core::error::quoted;
 use flinkc_core::{DataType, Error, Field, Kind, RowType};
 use regex_automata::meta::Regex;
@@ -25,6 +29,8 @@ use crate::format::{BadRows, Decoder, Format, Schema, charset};
 use crate::options::{Checked, Options};
 use crate::{Accepts, Connector, Insert, Place, SinkPlan, SourcePlan, SourceTraits, Table, TableError};
 use partition::Partitioning;
+use partition_commit::PartitionCommit;
+use rolling::Rolling;
 
 pub const CONNECTOR: Connector = Connector {
     name: "filesystem",
@@ -45,15 +51,8 @@ const ENGINE_OPTIONS: &[&str] = &[
     "auto-compaction",
     "compaction.file-size",
     "compaction.parallelism",
-    "partition.time-extractor.class",
-    "partition.time-extractor.kind",
-    "partition.time-extractor.timestamp-formatter",
-    "partition.time-extractor.timestamp-pattern",
     "scan.parallelism",
     "sink.parallelism",
-    "sink.partition-commit.delay",
-    "sink.partition-commit.trigger",
-    "sink.partition-commit.watermark-time-zone",
     "sink.rolling-policy.check-interval",
     "sink.shuffle-by-partition.enable",
 ];
@@ -70,10 +69,8 @@ struct Settings {
     path_pattern: Option<Regex>,
     monitor_interval: Option<Duration>,
     reports_statistics: bool,
-    file_size: u64,
-    rollover_interval: Option<Duration>,
-    inactivity_interval: Option<Duration>,
-    success_file: Option<String>,
+    rolling: Rolling,
+    partition_commit: Option<PartitionCommit>,
 }
 
 impl Settings {
@@ -121,10 +118,8 @@ impl Settings {
             reports_statistics: options
                 .choice("source.report-statistics", &[("ALL", true), ("NONE", false)])?
                 .unwrap_or(true),
-            file_size: options.size("sink.rolling-policy.file-size")?.unwrap_or(128 << 20),
-            rollover_interval: options.duration("sink.rolling-policy.rollover-interval")?,
-            inactivity_interval: options.duration("sink.rolling-policy.inactivity-interval")?,
-            success_file: success_file(options)?,
+            rolling: Rolling::new(options)?,
+            partition_commit: PartitionCommit::new(options)?,
         })
     }
 
@@ -144,31 +139,25 @@ impl Settings {
 
 fn path(options: &mut Options) -> Checked<PathBuf> {
     let Some(path) = options.required("path", "orders.csv")? else { return Ok(PathBuf::new()) };
-    let local =
-        ["file://localhost", "file://", "file:"].iter().find_map(|scheme| path.strip_prefix(scheme)).unwrap_or(&path);
-    let error = match local.split_once("://") {
-        _ if local.is_empty() => {
-            Error::new("the path is empty").with_help("name a file or folder, or '-' for standard input")
-        }
-        Some((scheme, _)) if scheme.bytes().all(|byte| byte.is_ascii_alphanumeric()) => {
-            Error::new(format!("the file system {} is not supported yet", quoted(scheme))).with_help("use a local path")
-        }
-        _ => return Ok(local.into()),
+    let error = match local_path(&path) {
+        Ok("") => Error::new("the path is empty").with_help("name a file or folder, or '-' for standard input"),
+        Ok(local) => return Ok(local.into()),
+        Err(error) => error,
     };
     Err(options.invalid("path", error))
 }
 
-fn success_file(options: &mut Options) -> Checked<Option<String>> {
-    let is_hidden_name = |name: &str| {
-        (listing::is_hidden(name) && Path::new(name).file_name() == Some(name.as_ref())).then(|| name.to_owned())
-    };
-    let name = options.parsed(
-        "sink.partition-commit.success-file.name",
-        "a file name that starts with _ or .",
-        is_hidden_name,
-    )?;
-    let wanted = options.choice("sink.partition-commit.policy.kind", &[("success-file", ())])?;
-    Ok(wanted.map(|()| name.unwrap_or_else(|| "_SUCCESS".into())))
+/// A path or a `file:` URL as a path.
+pub fn local_path(path: &str) -> flinkc_core::Result<&str> {
+    let local =
+        ["file://localhost", "file://", "file:"].iter().find_map(|scheme| path.strip_prefix(scheme)).unwrap_or(path);
+    match local.split_once("://") {
+        Some((scheme, _)) if scheme.bytes().all(|byte| byte.is_ascii_alphanumeric()) => {
+            Err(Error::new(format!("the file system {} is not supported yet", quoted(scheme)))
+                .with_help("use a local path"))
+        }
+        _ => Ok(local),
+    }
 }
 
 fn plan_source<'t>(table: &'t Table, options: &mut Options) -> Checked<SourcePlan<'t>> {
@@ -212,9 +201,4 @@ fn plan_sink<'t>(table: &'t Table, insert: &'t Insert, options: &mut Options) ->
             sink::open(table, insert, settings, encoder, environment)
         }),
     })
-}
-
-/// Makes the error for a failure to `action` the file at `path`.
-fn cannot<'a>(action: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Error + 'a {
-    move |cause| Error::new(format!("cannot {action} {}: {cause}", path.display()))
 }

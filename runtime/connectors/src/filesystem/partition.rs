@@ -17,7 +17,7 @@ use crate::{Place, Table, TableError};
 pub struct Key {
     /// Its position in the table.
     pub column: usize,
-    name: String,
+    pub name: String,
     pub ty: DataType,
 }
 

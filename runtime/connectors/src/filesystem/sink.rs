@@ -1,25 +1,25 @@
 //! Writes a table's files, and decides when they become visible.
+//!
+//! With checkpoints that is in two phases. A snapshot lists the complete files and the length of each open one. Only
+//! then are the complete ones renamed, and a restore does that again, cuts the open ones back, and removes the rest.
 
-use std::collections::{BTreeSet, HashSet};
-use std::fs;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use encoding_rs::{Encoding, UTF_8};
-use flinkc_core::connector::Sink;
+use encoding_rs::UTF_8;
+use flinkc_core::checkpoint::codec;
+use flinkc_core::connector::{Barrier, Occasion, Prepared, Sink, Start, Transaction};
 use flinkc_core::row::{self, Layout};
 use flinkc_core::value::write_row;
-use flinkc_core::{Batch, Environment, Error, Result, RowKind};
+use flinkc_core::{Batch, Context, Environment, Error, Result};
 
-use super::parts::Parts;
+use super::commit::{Changes, Commit};
+use super::partition_commit::PartitionCommit;
+use super::parts::{Part, Parts, Stem};
+use super::records::{Records, StandardOutput};
 use super::{Settings, cannot, listing};
 use crate::format::{Encoder, charset};
-use crate::stdout::write_lines;
 use crate::{Insert, Table};
-
-/// How long rows stay invisible at most, when the table does not say: in a job that is idle, and in a busy one.
-const IDLE_ROLLOVER: Duration = Duration::from_secs(1);
-const BUSY_ROLLOVER: Duration = Duration::from_secs(30 * 60);
 
 pub fn open(
     table: &Table,
@@ -44,11 +44,14 @@ pub fn open(
         let error = Error::new(format!("cannot write to {}: it is not a folder", settings.path.display()));
         return Err(error.with_help("a table is written as a folder of files; name one, or '-' for standard output"));
     }
-    fs::create_dir_all(&settings.path).map_err(cannot("create the folder", &settings.path))?;
+    environment.files.create_folder(&settings.path)?;
+    let now = (environment.clock)().millis();
     Ok(Box::new(FileSink {
-        parts: Parts::new(settings.path.clone(), (environment.clock)().millis(), header, settings.file_size),
+        parts: Parts::new(settings.path.clone(), now, header, settings.rolling.file_size(), environment.files.clone()),
         layout: Layout::new(table.columns.iter().map(|column| column.ty.repr())),
-        written_folders: static_folder(insert, &settings)?.into_iter().collect(),
+        written: static_folder(insert, &settings)?.map(|folder| (folder, now)).into_iter().collect(),
+        pending: Changes::default(),
+        holds_back: false,
         overwrite: insert.overwrite,
         waiting: None,
         folder: Vec::new(),
@@ -67,46 +70,7 @@ fn static_folder(insert: &Insert, settings: &Settings) -> Result<Option<PathBuf>
         };
         partitioning.write_folder(&mut folder, key, partitioning.parse_value(key, text.as_bytes())?.as_deref());
     }
-    Ok(Some(settings.path.join(&*String::from_utf8_lossy(&folder))))
-}
-
-/// Turns changes into the bytes of a file.
-struct Records {
-    encoder: Box<dyn Encoder>,
-    encoding: &'static Encoding,
-    environment: Environment,
-}
-
-impl Records {
-    fn write(&mut self, kind: RowKind, row: &[u8], out: &mut Vec<u8>) -> Result<()> {
-        let start = out.len();
-        self.encoder.encode(kind, row, out)?;
-        out.push(b'\n');
-        charset::convert(self.encoding, out, start)
-    }
-
-    fn pass_on_warning(&mut self) {
-        self.encoder.take_warning().into_iter().for_each(|warning| self.environment.warn(warning));
-    }
-}
-
-struct StandardOutput {
-    records: Records,
-    buffer: Vec<u8>,
-}
-
-impl Sink for StandardOutput {
-    fn write(&mut self, batch: &Batch) -> Result<()> {
-        batch.iter().try_for_each(|(kind, row)| self.records.write(kind, row, &mut self.buffer))?;
-        self.records.pass_on_warning();
-        self.flush()
-    }
-
-    fn flush(&mut self) -> Result<()> {
-        write_lines(std::io::stdout().lock(), &self.buffer)?;
-        self.buffer.clear();
-        Ok(())
-    }
+    Ok(Some(String::from_utf8_lossy(&folder).into_owned().into()))
 }
 
 struct FileSink {
@@ -114,53 +78,94 @@ struct FileSink {
     records: Records,
     parts: Parts,
     layout: Layout,
+    /// An overwrite takes effect as a whole, at the end.
     overwrite: bool,
-    /// When the first and the last row that is still invisible arrived, in milliseconds.
+    /// The folders that are still to be marked as complete or overwritten, each with the time of its first row.
+    written: BTreeMap<PathBuf, i64>,
+    /// What the next commit does.
+    pending: Changes,
+    /// Whether the latest transaction has left that for a later one.
+    holds_back: bool,
+    /// Without checkpoints: when the first and the last row that is still invisible arrived, in milliseconds.
     waiting: Option<(i64, i64)>,
-    written_folders: BTreeSet<PathBuf>,
     folder: Vec<u8>,
     stored_row: Vec<u8>,
 }
 
+/// What a snapshot has of a sink.
+struct Saved {
+    stem: Stem,
+    open: Vec<Part>,
+    written: BTreeMap<PathBuf, i64>,
+    /// To be committed once the snapshot is complete.
+    pending: Changes,
+    /// The files of an overwrite, which wait for the end.
+    held: Vec<PathBuf>,
+}
+
+flinkc_core::stored_structs!(Saved { stem, open, written, pending, held });
+
 impl FileSink {
-    fn publish(&mut self) -> Result<Vec<PathBuf>> {
-        let files = self.parts.publish()?;
-        self.written_folders.extend(files.iter().filter_map(|file| Some(file.parent()?.to_owned())));
-        self.waiting = None;
-        Ok(files)
+    fn now(&self) -> i64 {
+        (self.records.environment.clock)().millis()
     }
 
-    /// Publishes if rows have waited for the rollover interval, or none has come for the inactivity interval.
-    fn publish_if_due(&mut self, default_rollover: Duration) -> Result<()> {
-        // An overwrite takes effect as a whole, at the end.
-        let Some((first, last)) = self.waiting.filter(|_| !self.overwrite) else { return Ok(()) };
-        let now = (self.records.environment.clock)().millis();
-        let has_passed = |since: i64, interval: Duration| u128::from(now.abs_diff(since)) >= interval.as_millis();
-        let Settings { rollover_interval, inactivity_interval, .. } = self.settings;
-        let default_rollover = if inactivity_interval.is_some() { BUSY_ROLLOVER } else { default_rollover };
-        if has_passed(first, rollover_interval.unwrap_or(default_rollover))
-            || inactivity_interval.is_some_and(|interval| has_passed(last, interval))
-        {
-            self.publish()?;
+    /// Decides what the next commit does.
+    fn plan_commit(&mut self, Barrier { occasion, watermark }: Barrier) -> Result<()> {
+        let (Settings { partition_commit, partitioning, rolling, .. }, now) = (&self.settings, self.now());
+        let tracks_folders = self.overwrite || partition_commit.is_some();
+        for part in self.parts.open.iter().filter(|_| tracks_folders) {
+            self.written.entry(part.folder.clone()).or_insert(part.opened_at);
         }
-        Ok(())
-    }
-
-    fn remove_older_files(&self, folder: &Path, new_files: &HashSet<PathBuf>) -> Result<()> {
-        for path in listing::visible_entries(folder, &self.settings).map_err(cannot("list", folder))? {
-            if !new_files.contains(&path) {
-                let is_folder = path.is_dir() && !path.is_symlink();
-                if is_folder { fs::remove_dir_all(&path) } else { fs::remove_file(&path) }
-                    .map_err(cannot("remove", &path))?;
+        let commits_early = self.parts.are_checkpointed && !self.overwrite && !partitioning.keys.is_empty();
+        let commit = partition_commit.as_ref().filter(|_| commits_early);
+        let (cx, mut complete) = (Context::new(self.records.environment.clone()), BTreeSet::new());
+        for (folder, &since) in &self.written {
+            let is_due = |commit: &PartitionCommit| commit.is_due(partitioning, folder, since, &cx, watermark);
+            if occasion == Occasion::End || commit.map_or(Ok(false), is_due)? {
+                complete.insert(folder.clone());
             }
         }
+        let shown = self.parts.roll(|part| {
+            occasion != Occasion::Checkpoint
+                || complete.contains(&part.folder)
+                || rolling.is_due_at_checkpoint(part.opened_at, part.written_at, now) && !self.overwrite
+        })?;
+        self.pending.shown.extend(shown);
+        for folder in complete {
+            if self.overwrite && self.parts.root.join(&folder).is_dir() {
+                let path = self.parts.root.join(&folder);
+                let older = listing::visible_entries(&path, &self.settings).map_err(cannot("list", &path))?;
+                self.pending.removed.extend(older.iter().filter_map(|entry| Some(folder.join(entry.file_name()?))));
+            }
+            self.pending.markers.extend(partition_commit.iter().map(|commit| folder.join(&commit.marker)));
+            self.written.remove(&folder);
+        }
         Ok(())
+    }
+
+    /// Shows all rows so far, in a job without checkpoints.
+    fn publish(&mut self, occasion: Occasion) -> Result<()> {
+        self.plan_commit(Barrier { occasion, watermark: i64::MIN })?;
+        self.waiting = None;
+        std::mem::take(&mut self.pending).apply(&self.parts.root, &self.records.environment.files)
+    }
+
+    fn publish_if_due(&mut self, is_idle: bool) -> Result<()> {
+        let waiting = self.waiting.filter(|_| !self.overwrite && !self.parts.are_checkpointed);
+        let is_due =
+            waiting.is_some_and(|(first, last)| self.settings.rolling.is_due(first, last, self.now(), is_idle));
+        if is_due { self.publish(Occasion::Savepoint) } else { Ok(()) }
+    }
+
+    fn commit_of(&self, changes: Changes, open: Vec<PathBuf>) -> Commit {
+        Commit { root: self.parts.root.clone(), files: self.records.environment.files.clone(), changes, open }
     }
 }
 
 impl Sink for FileSink {
     fn write(&mut self, batch: &Batch) -> Result<()> {
-        let Settings { partitioning, stored, schema, .. } = &self.settings;
+        let (Settings { partitioning, stored, schema, .. }, now) = (&self.settings, self.now());
         for (kind, mut row) in batch.iter() {
             if !partitioning.keys.is_empty() {
                 let field = |column: usize| row::field(row, self.layout.slot(column));
@@ -173,30 +178,55 @@ impl Sink for FileSink {
                 write_row(&mut self.stored_row, &schema.fields, stored.iter().map(|&column| field(column)));
                 row = &self.stored_row;
             }
-            self.parts.append(&self.folder, |out| self.records.write(kind, row, out))?;
+            self.parts.append(&self.folder, now, |out| self.records.write(kind, row, out))?;
         }
         self.records.pass_on_warning();
         if !batch.is_empty() {
-            let now = (self.records.environment.clock)().millis();
             self.waiting = Some((self.waiting.map_or(now, |(first, _)| first), now));
         }
-        self.publish_if_due(BUSY_ROLLOVER)
+        self.publish_if_due(false)
     }
 
     fn flush(&mut self) -> Result<()> {
-        self.publish_if_due(IDLE_ROLLOVER)
+        self.publish_if_due(true)
     }
 
     fn finish(&mut self) -> Result<()> {
-        let new_files = HashSet::from_iter(self.publish()?);
-        for folder in self.written_folders.iter().filter(|folder| folder.is_dir()) {
-            if self.overwrite {
-                self.remove_older_files(folder, &new_files)?;
-            }
-            if let Some(marker) = self.settings.success_file.as_ref().map(|name| folder.join(name)) {
-                fs::write(&marker, "").map_err(cannot("write", &marker))?;
-            }
+        if self.parts.are_checkpointed { Ok(()) } else { self.publish(Occasion::End) }
+    }
+
+    fn begin(&mut self, Start { saved, is_resumed, is_checkpointed }: Start<'_>) -> Result<()> {
+        self.parts.are_checkpointed = is_checkpointed;
+        let Some(Saved { stem, open, written, pending, held }) = saved.map(codec::decode).transpose()? else {
+            return Ok(());
+        };
+        self.commit_of(pending, Vec::new()).commit()?;
+        self.parts.reopen(open, is_resumed)?;
+        self.parts.stem.millis = self.parts.stem.millis.max(stem.millis + 1);
+        (self.written, self.pending.shown) = (written, held);
+        if is_resumed {
+            self.parts.stem.owner = stem.owner;
+            self.parts.remove_strays(&self.pending.shown)?;
         }
         Ok(())
+    }
+
+    fn prepare(&mut self, barrier: Barrier) -> Result<Prepared> {
+        self.plan_commit(barrier)?;
+        let (mut pending, mut held) = (self.pending.clone(), Vec::new());
+        self.holds_back = self.overwrite && barrier.occasion != Occasion::End;
+        if self.holds_back {
+            held = std::mem::take(&mut pending.shown);
+        }
+        let open = self.parts.open.iter().filter_map(Part::file).chain(held.clone()).collect();
+        let transaction = Some(Box::new(self.commit_of(pending.clone(), open)) as Box<dyn Transaction>);
+        let (stem, open, written) = (self.parts.stem, self.parts.open.clone(), self.written.clone());
+        Ok(Prepared { state: codec::encode(&Saved { stem, open, written, pending, held }), transaction })
+    }
+
+    fn confirm(&mut self) {
+        if !self.holds_back {
+            self.pending = Changes::default();
+        }
     }
 }

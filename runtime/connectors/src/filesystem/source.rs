@@ -4,6 +4,7 @@ use std::collections::{HashSet, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use flinkc_core::checkpoint::codec;
 use flinkc_core::connector::{Part, Progress, Source};
 use flinkc_core::types::Timestamp;
 use flinkc_core::{Batch, Environment, Error, Result};
@@ -12,21 +13,34 @@ use super::file_reader::FileReader;
 use super::listing::{self, absolute};
 use super::stream::{self, Pipe, STANDARD_INPUT, Stream};
 use super::{Settings, cannot};
-use crate::format::{BadRows, Decoder};
+use crate::format::{BadRows, Bookmark, Decoder};
 use crate::{Scan, Table};
 
 pub struct FileSource {
     settings: Settings,
     environment: Environment,
     reader: FileReader,
-    current: Option<Stream>,
+    current: Option<(PathBuf, Stream)>,
+    reads_pipe: bool,
+    /// The files that it is done with, by their paths below the table's.
+    done: Vec<PathBuf>,
     pending: VecDeque<PathBuf>,
-    /// With `source.monitor-interval`, every file found so far.
+    /// Every file found so far.
     found: HashSet<PathBuf>,
     listed_at: Timestamp,
     /// The file that was opened last.
     part: Part,
 }
+
+/// What a checkpoint has of a source.
+struct Position {
+    done: Vec<PathBuf>,
+    current: Option<(PathBuf, Bookmark)>,
+    part: u64,
+    is_last_part: bool,
+}
+
+flinkc_core::stored_structs!(Position { done, current, part, is_last_part });
 
 impl FileSource {
     pub fn open(
@@ -44,8 +58,9 @@ impl FileSource {
             reader: FileReader::new(table, &settings, (decoder, bad_rows), scan, environment),
             settings,
             environment: environment.clone(),
-
             current: None,
+            reads_pipe: false,
+            done: Vec::new(),
             pending: VecDeque::new(),
             found: HashSet::new(),
             listed_at: (environment.clock)(),
@@ -62,9 +77,7 @@ impl FileSource {
             true => vec![STANDARD_INPUT.into()],
             false => listing::list(&self.settings, |folder| self.reader.excludes_folder(&self.settings, folder))?,
         };
-        if self.settings.monitor_interval.is_some() {
-            files.retain(|file| self.found.insert(file.clone()));
-        }
+        files.retain(|file| self.found.insert(file.clone()));
         self.pending.extend(files);
         Ok(())
     }
@@ -87,11 +100,24 @@ impl FileSource {
             }
             let pipe = || Pipe::open(&path, content).map(|pipe| Box::new(pipe) as Stream);
             let stream = if metadata.is_some() { stream::open_file(&path, content) } else { pipe() };
-            self.current = Some(stream.map_err(cannot("read", &path))?);
+            let stream = stream.map_err(cannot("read", &path))?;
+            (self.current, self.reads_pipe) = (Some((path, stream)), metadata.is_none());
             self.part = Part { number: self.part.number + 1, is_last: self.pending.is_empty() };
             break;
         }
         Ok(())
+    }
+
+    fn below_table(&self, file: &Path) -> PathBuf {
+        file.strip_prefix(&self.settings.path).unwrap_or(file).into()
+    }
+
+    fn reopen(&mut self, path: &Path, bookmark: &Bookmark) -> Result<Stream> {
+        let (content, unreadable) = (self.reader.content, |cause: std::io::Error| Error::new(cause.to_string()));
+        self.reader.start(&self.settings, path, Some(&fs::metadata(path).map_err(unreadable)?))?;
+        let mut whole = stream::open_file(path, content).map_err(unreadable)?;
+        let mut rest = stream::open_file_at(path, content, bookmark.offset).map_err(unreadable)?;
+        self.reader.records.resume(bookmark, &mut whole, &mut rest).map(|()| rest)
     }
 
     /// Every file that was found has been read.
@@ -112,14 +138,50 @@ impl Source for FileSource {
         if self.current.is_none() {
             self.open_next()?;
         }
-        let Some(stream) = &mut self.current else { return self.look_again() };
+        let Some((_, stream)) = &mut self.current else { return self.look_again() };
         match self.reader.records.read(stream, output)? {
             Progress::End => {
-                self.current = None;
+                let file = self.current.take().map(|(file, _)| self.below_table(&file));
+                self.done.extend(file);
                 if self.pending.is_empty() { self.look_again() } else { Ok(Progress::More) }
             }
             progress => Ok(progress),
         }
+    }
+
+    fn save(&self) -> Vec<u8> {
+        let file = self.current.as_ref().filter(|_| !self.reads_pipe);
+        let current = file.map(|(file, _)| (self.below_table(file), self.reader.records.bookmark()));
+        codec::encode(&Position {
+            done: self.done.clone(),
+            current,
+            part: self.part.number,
+            is_last_part: self.part.is_last,
+        })
+    }
+
+    fn restore(&mut self, saved: &[u8]) -> Result<()> {
+        let Position { done, current, part, is_last_part } = codec::decode(saved)?;
+        if self.reads_pipe {
+            return Ok(());
+        }
+        // Joining an empty path would add a slash.
+        let root = self.settings.path.clone();
+        let in_table = |below: &PathBuf| if below.as_os_str().is_empty() { root.clone() } else { root.join(below) };
+        self.found = done.iter().chain(current.iter().map(|(file, _)| file)).map(in_table).collect();
+        (self.done, self.current, self.part) = (done, None, Part { number: part, is_last: is_last_part });
+        self.pending.clear();
+        self.list()?;
+        let Some((path, bookmark)) = current.map(|(file, bookmark)| (in_table(&file), bookmark)) else { return Ok(()) };
+        let stream = self.reopen(&path, &bookmark).map_err(|error| {
+            error.at(format_args!("cannot go on reading {}", path.display())).with_help("put the file back as it was")
+        })?;
+        self.current = Some((path, stream));
+        Ok(())
+    }
+
+    fn unrepeatable_input(&self) -> Option<String> {
+        self.reads_pipe.then(|| self.reader.records.assembler.input_name().into())
     }
 
     fn part(&self) -> Part {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use flinkc_core::connector::Progress;
-use flinkc_core::types::{Timestamp, Zone};
+use flinkc_core::types::Timestamp;
 use flinkc_core::{Batch, Environment};
 use memchr::{memchr, memrchr};
 
@@ -29,7 +29,11 @@ pub fn gather(table: &Table, options: &mut Options) -> Option<Statistics> {
         return None;
     }
     let (decoder, bad_rows) = settings.decoder(options).ok()??;
-    let quiet = Environment { zone: Zone::UTC, clock: Arc::new(Timestamp::default), warnings: Arc::new(|_| ()) };
+    let quiet = Environment {
+        clock: Arc::new(Timestamp::default),
+        warnings: Arc::new(|_| ()),
+        ..Environment::new(Some("UTC")).ok()?
+    };
     let scan = Scan { columns: (0..table.columns.len()).collect(), filter: None };
     let mut reader = FileReader::new(table, &settings, (decoder, bad_rows.ignored()), scan, &quiet);
 
@@ -106,7 +110,7 @@ impl Excerpt {
         loop {
             batch.clear();
             let progress = reader.records.read(&mut text, &mut batch);
-            batch.iter().for_each(|(kind, row)| sample.push(kind, row));
+            sample.append(&batch);
             if progress != Ok(Progress::More) {
                 return sample.len() - before;
             }

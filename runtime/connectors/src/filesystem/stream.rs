@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
+use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, SyncSender, TryRecvError};
 use std::sync::{Mutex, PoisonError};
@@ -29,6 +29,22 @@ pub struct Content {
 pub fn open_file(path: &Path, content: Content) -> io::Result<Stream> {
     let raw: Stream = if path == STANDARD_INPUT { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
     open(raw, path, content)
+}
+
+/// Like [`open_file`], without the first `offset` bytes. A packed or converted file is read up to there.
+pub fn open_file_at(path: &Path, content: Content, offset: u64) -> io::Result<Stream> {
+    let (mut file, mut head) = (File::open(path)?, Vec::new());
+    file.by_ref().take(4).read_to_end(&mut head)?;
+    if !is_stored_plainly(&head, path, content) {
+        let mut stream = open_file(path, content)?;
+        let skipped = io::copy(&mut stream.by_ref().take(offset), &mut io::sink())?;
+        return if skipped == offset { Ok(stream) } else { Err(ErrorKind::UnexpectedEof.into()) };
+    }
+    let start = offset + if content.is_text { charset::detect(&head, content.encoding)?.1 as u64 } else { 0 };
+    if file.metadata()?.len() < start {
+        return Err(io::Error::other("it has been cut short since the checkpoint"));
+    }
+    file.seek(SeekFrom::Start(start)).map(|_| Box::new(file) as Stream)
 }
 
 /// Like [`open_file`], given the bytes of the file.

@@ -29,7 +29,7 @@ pub use bad_rows::{BadRows, Remarks};
 pub use flinkc_functions::print;
 pub use output::{Fault, Output};
 pub use projection::{Filled, Origin, Target, try_build};
-pub use reader::StreamReader;
+pub use reader::{Bookmark, StreamReader};
 pub use registry::{Format, Schema};
 
 use crate::{Place, TableError};
@@ -53,6 +53,16 @@ pub trait Decoder: Send {
 
     /// Forgets the last input: the next bytes are the start of a new one.
     fn restart(&mut self) {}
+
+    /// What it remembers of the input so far.
+    fn save(&self) -> Vec<u8> {
+        Vec::new()
+    }
+
+    /// Goes on in the middle of an input, with what [`Decoder::save`] gave there.
+    fn restore(&mut self, _saved: &[u8]) -> Result<()> {
+        Ok(())
+    }
 
     /// Whether the input is text, which the connector converts to UTF-8.
     fn is_text(&self) -> bool {

@@ -120,7 +120,7 @@ impl<'a> Output<'a> {
 
     /// Whether [`Output::push_run`] can take any record.
     pub fn takes_runs(&self) -> bool {
-        self.trusted && self.assembler.run.is_some()
+        self.trusted && self.assembler.run.is_some() && !self.batch.is_small()
     }
 
     /// Takes records of one inserted row each, whose names ascend, and returns how many. It stops before any that is

@@ -13,7 +13,7 @@ pub struct Position {
     /// How many of the unconsumed bytes `line` covers.
     counted: usize,
     /// The last byte that was consumed.
-    previous: u8,
+    pub previous: u8,
 }
 
 impl Position {

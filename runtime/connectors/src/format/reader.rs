@@ -5,6 +5,7 @@ use std::io::{ErrorKind, Read};
 use flinkc_core::connector::Progress;
 use flinkc_core::row::MAX_ROW_BYTES;
 use flinkc_core::{Batch, Error, Result};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Assembler, Decoder, Input, charset};
 
@@ -26,19 +27,92 @@ pub struct StreamReader {
     /// Whether the decoder can do nothing with the buffered bytes.
     starved: bool,
     ended: bool,
+    /// How many bytes of the stream have been decoded.
+    offset: u64,
+    opening: Opening,
+}
+
+/// The start of a stream, by which a restore tells that a file is still the same.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Opening {
+    length: usize,
+    checksum: u64,
+}
+
+/// A place between two records. It includes how much was buffered there, so that the batches after a restore are
+/// those of an undisturbed run.
+pub struct Bookmark {
+    pub offset: u64,
+    buffered: usize,
+    capacity: usize,
+    starved: bool,
+    ended: bool,
+    line: u64,
+    previous: u8,
+    opening: Opening,
+    decoder: Vec<u8>,
+}
+
+flinkc_core::stored_structs! {
+    Opening { length, checksum }
+    Bookmark { offset, buffered, capacity, starved, ended, line, previous, opening, decoder }
+}
+
+impl Opening {
+    const MOST_BYTES: usize = 4096;
+
+    fn of(bytes: &[u8]) -> Self {
+        let bytes = &bytes[..bytes.len().min(Self::MOST_BYTES)];
+        Self { length: bytes.len(), checksum: xxh3_64(bytes) }
+    }
 }
 
 impl StreamReader {
     pub fn new(decoder: Box<dyn Decoder>, assembler: Assembler) -> Self {
         let buffer = vec![0; BUFFER_BYTES];
-        Self { decoder, assembler, buffer, start: 0, end: 0, trusted: true, starved: true, ended: false }
+        let (start, end, offset, opening) = Default::default();
+        Self { decoder, assembler, buffer, start, end, trusted: true, starved: true, ended: false, offset, opening }
     }
 
     /// Gets ready for a new stream, which messages call `name`.
     pub fn restart(&mut self, name: &str) {
         (self.start, self.end, self.starved, self.ended) = (0, 0, true, false);
+        (self.offset, self.opening) = Default::default();
         self.decoder.restart();
         self.assembler.restart(name);
+    }
+
+    /// Where it is in the current stream.
+    pub fn bookmark(&self) -> Bookmark {
+        let (&Self { offset, starved, ended, opening, .. }, position) = (self, &self.assembler.position);
+        let (buffered, capacity, decoder) = (self.end - self.start, self.buffer.len(), self.decoder.save());
+        Bookmark {
+            offset,
+            buffered,
+            capacity,
+            starved,
+            ended,
+            line: position.line,
+            previous: position.previous,
+            opening,
+            decoder,
+        }
+    }
+
+    /// Goes on at a bookmark, after a restart. It takes the whole stream, and the part from the bookmark's offset.
+    pub fn resume(&mut self, bookmark: &Bookmark, whole: &mut dyn Read, rest: &mut dyn Read) -> Result<()> {
+        let &Bookmark { offset, buffered, starved, ended, opening, .. } = bookmark;
+        let mut head = vec![0; opening.length];
+        self.buffer.resize(bookmark.capacity, 0);
+        match whole.read_exact(&mut head).and_then(|()| rest.read_exact(&mut self.buffer[..buffered])) {
+            Ok(()) if head.is_empty() || Opening::of(&head) == opening => {}
+            Err(cause) if cause.kind() != ErrorKind::UnexpectedEof => return Err(Error::new(cause.to_string())),
+            _ => return Err(Error::new("it has been replaced or cut short since the checkpoint")),
+        }
+        (self.end, self.starved, self.ended, self.offset, self.opening) = (buffered, starved, ended, offset, opening);
+        (self.assembler.position.line, self.assembler.position.previous) = (bookmark.line, bookmark.previous);
+        self.check_encoding();
+        self.decoder.restore(&bookmark.decoder)
     }
 
     /// Decodes until the batch is full, or a buffer's worth of the stream is used up.
@@ -53,6 +127,7 @@ impl StreamReader {
             self.assembler.advance(&input.bytes[..done]);
             self.assembler.flush()?;
             self.start += done;
+            self.offset += done as u64;
             match done {
                 0 if self.ended && input.bytes.is_empty() => return Ok(Progress::End),
                 0 if self.ended => return Err(self.assembler.locate(&Error::new("the input ends within a record"))),
@@ -85,8 +160,15 @@ impl StreamReader {
         }
         let has_news = self.ended || self.end > before;
         if has_news {
-            self.trusted = !self.decoder.is_text() || charset::is_utf8(&self.buffer[..self.end], self.ended);
+            self.check_encoding();
+        }
+        if self.offset == 0 {
+            self.opening = Opening::of(&self.buffer[..self.end]);
         }
         Ok(has_news)
+    }
+
+    fn check_encoding(&mut self) {
+        self.trusted = !self.decoder.is_text() || charset::is_utf8(&self.buffer[..self.end], self.ended);
     }
 }

@@ -34,6 +34,20 @@ impl Clock {
         self.watermark
     }
 
+    /// Its watermark, then that of each input.
+    pub fn save(&self) -> Vec<i64> {
+        [self.watermark].into_iter().chain(self.inputs.iter().map(|input| input.watermark)).collect()
+    }
+
+    /// An input that had ended is left for its source to end again, since an upgrade may have replaced that.
+    pub fn restore(&mut self, saved: &[i64]) {
+        let own = saved.first().copied().filter(|&watermark| watermark < i64::MAX).unwrap_or(i64::MIN);
+        self.watermark = own;
+        for (input, &watermark) in self.inputs.iter_mut().zip(saved.iter().skip(1)) {
+            input.watermark = if watermark < i64::MAX { watermark } else { own };
+        }
+    }
+
     /// Takes an input's watermark, or `None` if it has gone idle.
     pub fn update(&mut self, port: usize, watermark: Option<i64>) -> Tick {
         let input = &mut self.inputs[port];

@@ -14,16 +14,26 @@
 //! # Ok::<(), flinkc_core::Error>(())
 //! ```
 
+mod capture;
+mod checkpoints;
 mod clock;
 mod node;
+mod restore;
+mod upkeep;
 
+use std::any::Any;
 use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use self::checkpoints::Checkpoints;
 use self::clock::Clock;
 use self::node::{Node, Work};
-use crate::connector::{Progress, Sink, Source};
+use self::upkeep::Upkeep;
+use crate::checkpoint::{Header, Identity, StateOptions};
+use crate::connector::{Occasion, Progress, Sink, Source};
 use crate::context::{Context, Environment};
 use crate::error::{Error, Result};
 use crate::operator::{News, Operator};
@@ -39,7 +49,14 @@ pub struct NodeId(usize);
 
 /// Sources, operators and sinks, each added after its inputs. A batch goes all the way through before the next is read.
 pub struct Job {
+    /// It comes first, so that a checkpoint is done before the sinks are dropped.
+    checkpoints: Option<Checkpoints>,
     environment: Environment,
+    options: StateOptions,
+    /// What each node is, and what the headers of all of its snapshots share.
+    identities: Vec<Identity>,
+    lineage: Header,
+    upkeep: Option<Upkeep>,
     nodes: Vec<Node>,
     /// The sources that have not ended, in the order of their turns.
     sources: VecDeque<(NodeId, Box<dyn Source>)>,
@@ -50,6 +67,7 @@ pub struct Job {
     has_stepped: bool,
     /// Whether the operators have been told of a pause.
     has_paused: bool,
+    has_finished: bool,
     /// After an error the operators' state is half updated, so the job refuses to go on.
     failure: Option<Error>,
 }
@@ -59,7 +77,13 @@ impl Job {
     pub fn new(environment: Environment) -> Self {
         let (input, host_output) = Default::default();
         Self {
+            checkpoints: None,
             environment,
+            options: StateOptions::default(),
+            identities: Vec::new(),
+            lineage: Header::default(),
+            upkeep: None,
+            has_finished: false,
             nodes: Vec::new(),
             sources: VecDeque::new(),
             clock_followers: Vec::new(),
@@ -74,6 +98,21 @@ impl Job {
     /// The environment that its connectors should be opened in.
     pub fn environment(&self) -> &Environment {
         &self.environment
+    }
+
+    /// Tells what each node is, in the order in which they are added. Snapshots need it.
+    pub fn identify(&mut self, identities: Vec<Identity>) {
+        self.identities = identities;
+    }
+
+    /// Has the sources give about so many rows at a time, so that a test can stop after any row.
+    pub fn limit_reads(&mut self, rows: usize) {
+        self.input = Batch::full_at(rows);
+    }
+
+    /// Whether it has come to its end, in this run or in the one that it was restored from.
+    pub fn has_finished(&self) -> bool {
+        self.has_finished
     }
 
     /// Adds an input that the job reads by itself.
@@ -157,6 +196,7 @@ impl Job {
                     cx.environment.clock = job.environment.clock.clone();
                 }
             }
+            job.tidy_state()?;
             job.tick()?;
             job.pause()
         })
@@ -165,6 +205,10 @@ impl Job {
     /// Reads one batch from the next source that has any. If none has, it flushes the operators and the sinks.
     pub fn step(&mut self) -> Result<Progress> {
         self.guarded(|job| {
+            if job.has_finished {
+                return Ok(Progress::End);
+            }
+            job.keep_up_now()?;
             // The first step may come before the host has set the clock.
             if std::mem::replace(&mut job.has_stepped, true) {
                 job.tick()?;
@@ -223,27 +267,39 @@ impl Job {
         node::pause(&mut self.nodes, &mut self.host_output)
     }
 
-    /// Reads every source to its end, and finishes.
-    pub fn run(mut self) -> Result<()> {
-        loop {
+    /// Reads every source to its end and finishes, unless `stop` is set first: then it ends with a savepoint.
+    pub fn run(&mut self, stop: &AtomicBool) -> Result<()> {
+        while self.has_finished || !stop.load(Ordering::Relaxed) {
             match self.step()? {
                 Progress::More => {}
                 Progress::Idle => std::thread::sleep(IDLE_PAUSE),
                 Progress::End => return self.finish(),
             }
         }
+        let savepoint = self.stop()?;
+        self.environment.note(format_args!("stopped with the savepoint {}", savepoint.display()));
+        Ok(())
     }
 
     /// Ends every input that is still open, so that operators emit what they have held back, and closes the sinks.
     pub fn finish(&mut self) -> Result<()> {
         self.guarded(|job| {
+            if std::mem::replace(&mut job.has_finished, true) {
+                return Ok(());
+            }
             job.sources.clear();
             for index in 0..job.nodes.len() {
                 if matches!(job.nodes[index].work, Work::Source | Work::HostInput) {
                     node::end(&mut job.nodes[index..], 0, &mut job.host_output)?;
                 }
             }
-            job.sinks().try_for_each(|sink| sink.finish())
+            job.sinks().try_for_each(|sink| sink.finish())?;
+            if job.checkpoints.is_some() {
+                let (_, transactions) = job.checkpoint_now(Occasion::End)?;
+                job.commit(&transactions)?;
+            }
+            job.checkpoints = None;
+            Ok(())
         })
     }
 
@@ -253,9 +309,13 @@ impl Job {
 
     #[inline]
     fn guarded<T>(&mut self, action: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        match &self.failure {
-            Some(failure) => Err(failure.clone()),
-            None => action(self).inspect_err(|error| self.failure = Some(error.clone())),
+        if let Some(failure) = &self.failure {
+            return Err(failure.clone());
         }
+        // See `Error::throw`.
+        let thrown =
+            |payload: Box<dyn Any + Send>| Err(*payload.downcast().unwrap_or_else(|panic| resume_unwind(panic)));
+        let outcome = catch_unwind(AssertUnwindSafe(|| action(self))).unwrap_or_else(thrown);
+        outcome.inspect_err(|error| self.failure = Some(error.clone()))
     }
 }

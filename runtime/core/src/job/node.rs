@@ -10,6 +10,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::operator::{Demand, Downstream, News, Operator, Output, Signal};
 use crate::row::Batch;
+use crate::state::{Piece, Visitor};
 
 pub struct Node {
     pub work: Work,
@@ -22,6 +23,33 @@ pub struct Node {
     /// The watermark that its rows have led to, if they get one.
     pub pace: Option<i64>,
     pub clock: Clock,
+}
+
+impl Node {
+    /// Shows each piece of its operator's state, if it has an operator.
+    pub fn visit_state(&mut self, mut visit: impl FnMut(&'static str, Piece<'_>)) {
+        if let Work::Operator(operator, ..) = &mut self.work {
+            operator.visit_state(&mut Visitor(&mut visit));
+        }
+    }
+
+    /// The same, up to the first error.
+    pub fn try_visit_state(&mut self, mut visit: impl FnMut(&'static str, Piece<'_>) -> Result<()>) -> Result<()> {
+        let mut outcome = Ok(());
+        self.visit_state(|name, piece| {
+            if outcome.is_ok() {
+                outcome = visit(name, piece);
+            }
+        });
+        outcome
+    }
+
+    /// Whether it has memory that no snapshot can hold.
+    pub fn is_opaque(&mut self) -> bool {
+        let mut is_opaque = false;
+        self.visit_state(|_, piece| is_opaque |= matches!(piece, Piece::Opaque));
+        is_opaque
+    }
 }
 
 pub enum Work {

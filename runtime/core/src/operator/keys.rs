@@ -33,6 +33,7 @@ impl<K: Transform> Keys<K> {
     /// Each change with its key, which is about to be looked up in `state`.
     #[inline]
     pub fn for_lookup<'a>(&'a mut self, state: &mut KeyedState, cx: &Context, input: &'a Batch) -> Result<Keyed<'a>> {
+        state.read_clock(cx);
         self.prepared(
             |keys| {
                 state.prefetch(keys);

@@ -1,6 +1,7 @@
 //! The operators. Each is written once, generic over its kernels, and is a plain state machine.
 
 mod batch;
+mod deferred;
 mod joiner;
 mod keys;
 mod output;
@@ -11,6 +12,7 @@ mod time;
 mod unnest;
 
 pub use batch::*;
+pub(crate) use deferred::Deferred;
 pub use joiner::{JoinKind, JoinShape, Side};
 pub use output::{Downstream, Output};
 pub use rank::RankFunction;
@@ -23,11 +25,15 @@ use crate::connector::Part;
 use crate::context::Context;
 use crate::error::Result;
 use crate::row::Batch;
+use crate::state::Visitor;
 
 /// Turns the changes of its inputs into changes of its result.
 pub trait Operator: Send {
     /// Takes a batch from the input numbered `port`.
     fn process(&mut self, port: usize, input: &Batch, cx: &mut Context, output: &mut Output<'_>) -> Result<()>;
+
+    /// Shows all that it keeps from one batch to the next.
+    fn visit_state(&mut self, state: &mut Visitor<'_>);
 
     /// Learns of something that happened between batches.
     fn signal(&mut self, _signal: Signal, _cx: &mut Context, _output: &mut Output<'_>) -> Result<()> {

@@ -5,6 +5,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::kernel::{Combine, Transform};
 use crate::row::{self, Batch, Layout, Repr, RowWriter};
+use crate::state::Visitor;
 use crate::types::{DataType, Kind};
 use crate::value::Value;
 
@@ -80,4 +81,6 @@ impl<T: Transform, C: Combine> Operator for Unnest<T, C> {
         }
         Ok(())
     }
+
+    fn visit_state(&mut self, _: &mut Visitor<'_>) {}
 }

@@ -56,17 +56,35 @@ impl fmt::Display for RowKind {
 }
 
 /// Packed rows with their kinds, in one buffer that is reused.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Batch {
     data: Vec<u8>,
     ends: Vec<usize>,
     kinds: Vec<RowKind>,
+    full_rows: usize,
+}
+
+impl Default for Batch {
+    fn default() -> Self {
+        Self::full_at(Self::FULL_ROWS)
+    }
 }
 
 impl Batch {
     // Small enough that a batch stays in the processor's cache on its way through a job.
     const FULL_ROWS: usize = 1024;
     const FULL_BYTES: usize = 64 << 10;
+
+    /// An empty batch that counts as full with so many rows.
+    pub fn full_at(full_rows: usize) -> Self {
+        Self { data: Vec::new(), ends: Vec::new(), kinds: Vec::new(), full_rows }
+    }
+
+    /// Whether it is full with fewer rows than usual.
+    #[inline]
+    pub fn is_small(&self) -> bool {
+        self.full_rows < Self::FULL_ROWS
+    }
 
     /// The number of rows.
     #[inline]
@@ -83,7 +101,7 @@ impl Batch {
     /// Whether it is time to pass the batch on. A full batch still takes more rows.
     #[inline]
     pub fn is_full(&self) -> bool {
-        self.len() >= Self::FULL_ROWS || self.data.len() >= Self::FULL_BYTES
+        self.len() >= self.full_rows || self.data.len() >= Self::FULL_BYTES
     }
 
     /// Keeps the first `rows` rows.

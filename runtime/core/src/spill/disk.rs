@@ -88,7 +88,7 @@ impl Disk {
 }
 
 /// A file that only this process can open, and that the system frees however the process ends.
-fn create_nameless(folder: &Path) -> io::Result<File> {
+pub fn create_nameless(folder: &Path) -> io::Result<File> {
     let path = folder.join(format!(".flinkc-{:016x}", RandomState::new().hash_one(folder)));
     let mut options = File::options();
     options.read(true).write(true).create_new(true);

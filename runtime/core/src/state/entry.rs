@@ -67,10 +67,13 @@ impl Entry<'_> {
     pub fn clear(&mut self, at: usize, collection: Collection) {
         let Some(root) = self.root(at) else { return };
         match collection {
-            Collection::Object => self.heap.objects.free(root),
+            Collection::Object => {
+                self.heap.objects.remove(&(self.record, at as u32));
+                self.heap.free_value(root);
+            }
             Collection::Value => self.heap.free_value(root),
-            Collection::List | Collection::Multiset | Collection::TalliedMultiset => self.clear_list(at, collection),
             Collection::OrderedMap => self.heap.free_tree(root),
+            _ => while self.remove_oldest(at, collection) {},
         }
         self.set(at, Handle::NONE);
     }

@@ -4,7 +4,7 @@
 //! stands the position of its first item, or 0. An item is the position of the next, the number of its copies, the
 //! lengths of its key and its value, then those two.
 
-use super::{Collection, Entry, StateLayout};
+use super::{Collection, Entry, SlotMove, StateLayout};
 use crate::error::{Error, Result};
 use crate::row::{self, Scalar};
 
@@ -37,6 +37,18 @@ impl<'a> Exported<'a> {
         std::iter::successors(item_at(row::get(self.0, at)), move |item| item_at(item.next))
     }
 
+    /// The same entry under another layout. `moves` say where each kept range of its slots goes.
+    pub(super) fn rearranged(self, to: &StateLayout, moves: &[SlotMove]) -> Result<Vec<u8>> {
+        let mut out = vec![0; to.size];
+        moves.iter().for_each(|moved| moved.apply(self.0, &mut out));
+        for &(at, _) in &to.collections {
+            let Some(from) = moves.iter().find_map(|moved| moved.origin_of(at)) else { continue };
+            let mut chain = Chain { out: &mut out, link: at };
+            self.items(from).try_for_each(|item| chain.add(item.key, item.value, item.copies))?;
+        }
+        Ok(out)
+    }
+
     /// The item at a position.
     #[inline]
     pub fn item(self, position: u32) -> Item<'a> {
@@ -57,16 +69,13 @@ impl Entry<'_> {
             match collection {
                 Collection::Value => chain.add(&[], self.value(at).unwrap_or_default(), 1),
                 Collection::Object => chain.add(&[], &self.save_object(at)?, 1),
-                Collection::List | Collection::Multiset => {
-                    self.members(at).try_for_each(|(value, copies)| chain.add(&[], value, copies))
-                }
-                Collection::TalliedMultiset => self.members(at).try_for_each(|(tallied, copies)| {
-                    let (tally, value) = tallied.split_at(u64::WIDTH);
-                    chain.add(tally, value, copies)
-                }),
                 Collection::OrderedMap => {
                     self.ordered_from(at, 0).try_for_each(|(key, value, copies)| chain.add(key, value, copies))
                 }
+                _ => self.members(at).try_for_each(|(payload, copies)| {
+                    let (prefix, value) = payload.split_at(collection.prefix());
+                    chain.add(prefix, value, copies)
+                }),
             }?;
         }
         Ok(())

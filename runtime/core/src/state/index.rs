@@ -4,17 +4,20 @@
 //! is large. A slot holds a hash and a handle in one word, so that a probe is one cache miss, which can be prefetched.
 
 use std::hash::{BuildHasher, Hasher};
+use std::sync::Arc;
 
 use foldhash::fast::RandomState;
 
 use super::arena::Handle;
+use super::cache::Cache;
+use super::page::FULL_PAGE;
+use super::pages::Pages;
 use crate::bytes;
-use crate::page::{FULL_PAGE, Page};
 
 const SLOT: usize = size_of::<u64>();
 const FIRST_SLOTS: usize = 8;
-/// The low bits of a hash choose a slot, and those above them a segment.
-const SLOT_BITS: u32 = (FULL_PAGE / SLOT).ilog2();
+/// The size of a full segment that may have to come from disk.
+const SMALL_SEGMENT: usize = 4 << 10;
 
 /// A seeded hash. An index stores it, and so can grow without reading any block.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,36 +38,45 @@ impl ShortHash {
     }
 }
 
+/// No checkpoint holds an index: a restore builds a new one.
 pub(super) struct Index {
+    /// The low bits of a hash choose a slot, and those above them a segment.
+    slot_bits: u32,
     /// The position of a segment for each value of the bits that choose one.
     directory: Vec<u32>,
     segments: Vec<Segment>,
+    /// The slots of each segment, under its position.
+    pub pages: Pages,
 }
 
-/// Linear probing. An empty slot is zero.
+#[derive(Clone, Copy)]
 struct Segment {
-    page: Page,
-    /// One less than the number of slots.
-    mask: usize,
-    len: usize,
+    len: u32,
+    /// The most blocks that it holds before it grows.
+    room: u32,
     /// How many of the bits that choose a segment its hashes share.
     depth: u32,
 }
 
-impl Default for Index {
-    fn default() -> Self {
-        Self { directory: vec![0], segments: vec![Segment::new(FIRST_SLOTS, 0)] }
-    }
-}
-
 impl Index {
+    pub fn new(cache: Option<&Arc<Cache>>) -> Self {
+        let slot_bits = (if cache.is_some() { SMALL_SEGMENT } else { FULL_PAGE } / SLOT).ilog2();
+        let mut index = Self { slot_bits, directory: vec![0], segments: Vec::new(), pages: Pages::new(cache) };
+        index.add_segment(FIRST_SLOTS, 0);
+        index
+    }
+
+    /// The number of blocks.
+    pub fn len(&self) -> usize {
+        self.segments.iter().map(|segment| segment.len as usize).sum()
+    }
+
     /// The first block with this hash that `is_it`.
     #[inline(always)]
     pub fn find(&self, hash: ShortHash, mut is_it: impl FnMut(Handle) -> bool) -> Option<Handle> {
-        let segment = self.segment(hash);
-        let mut at = hash.0 as usize;
+        let (slots, mut at) = (self.slots(self.segment_of(hash)), hash.0 as usize);
         loop {
-            let (other, block) = segment.get(at)?;
+            let (other, block) = get(slots, at)?;
             if other == hash && is_it(block) {
                 return Some(block);
             }
@@ -74,128 +86,153 @@ impl Index {
 
     #[inline]
     pub fn insert(&mut self, hash: ShortHash, block: Handle) {
-        let position = self.segment_of(hash);
-        self.segments[position].insert(hash, block);
-        if self.segments[position].lacks_room(0) {
-            self.grow(position);
+        let Segment { len, room, .. } = self.place(hash, block);
+        if len > room {
+            self.grow(hash);
         }
     }
 
+    /// Moves later slots up into the gap, so that no probe stops short of them.
     pub fn remove(&mut self, hash: ShortHash, block: Handle) {
         let position = self.segment_of(hash);
-        self.segments[position].remove(hash, block);
+        self.segments[position].len -= 1;
+        let (slots, mut gap) = (self.slots_mut(position), hash.0 as usize);
+        while get(slots, gap).expect("the block is in the index").1 != block {
+            gap += 1;
+        }
+        let mut at = gap + 1;
+        while let Some((hash, block)) = get(slots, at) {
+            if at.wrapping_sub(hash.0 as usize) & (slots.len() - 1) >= at - gap {
+                set(slots, gap, hash, block);
+                gap = at;
+            }
+            at += 1;
+        }
+        set(slots, gap, ShortHash(0), Handle::NONE);
     }
 
     #[inline(always)]
     pub fn prefetch(&self, hash: ShortHash) {
-        let segment = self.segment(hash);
+        let slots = self.slots(self.segment_of(hash));
         // A probe often runs on into the next cache line.
         for at in [hash.0 as usize, hash.0 as usize + 5] {
-            bytes::prefetch(&segment.page[(at & segment.mask) * SLOT]);
+            bytes::prefetch(&slots[at & (slots.len() - 1)]);
         }
     }
 
     /// The most bytes that it holds on its way to `more` more blocks.
     pub fn peak_bytes(&self, more: usize) -> usize {
         let more = more.div_ceil(self.segments.len());
-        let of_segment = |segment: &Segment| segment.page.len() * if segment.lacks_room(more) { 3 } else { 1 };
-        self.segments.iter().map(of_segment).sum()
+        let of_segment = |(position, segment): (usize, &Segment)| {
+            self.pages.size(position) * if segment.len as usize + more > segment.room as usize { 3 } else { 1 }
+        };
+        self.segments.iter().enumerate().map(of_segment).sum()
     }
 
-    /// Whether it is small enough to stay in the processor's cache.
+    /// Whether it outgrows the processor's near caches, and has no page that a prefetch would have to wait for.
     #[inline]
-    pub fn is_small(&self) -> bool {
-        self.segments[0].page.len() <= 128 << 10
+    pub fn gains_by_prefetch(&self) -> bool {
+        self.pages.size(0) > 128 << 10
     }
 
     /// Whether it is too large even for the processor's last cache.
     #[inline]
     pub fn is_large(&self) -> bool {
-        self.segments.len() > 4
+        self.segments.len() > 4 && self.gains_by_prefetch()
+    }
+
+    /// Moves the blocks to a smaller table, if nearly all of this one is empty.
+    pub fn shrink(&mut self) {
+        if self.pages.bytes() <= 4 * SMALL_SEGMENT || self.len() * SLOT > self.pages.bytes() / 32 {
+            return;
+        }
+        let mut old = std::mem::replace(self, Self::new(self.pages.cache()));
+        for position in 0..old.segments.len() {
+            occupied(old.pages.get(position)).for_each(|(hash, block)| self.insert(hash, block));
+            old.pages.remove(position);
+        }
     }
 
     #[inline(always)]
-    fn segment(&self, hash: ShortHash) -> &Segment {
-        if let [only] = &self.segments[..] { only } else { &self.segments[self.segment_of(hash)] }
+    fn slots(&self, position: usize) -> &[Slot] {
+        self.pages.get(position).as_chunks().0
+    }
+
+    #[inline(always)]
+    fn slots_mut(&mut self, position: usize) -> &mut [Slot] {
+        self.pages.get_mut(position).as_chunks_mut().0
     }
 
     #[inline(always)]
     fn segment_of(&self, hash: ShortHash) -> usize {
-        self.directory[(hash.0 >> SLOT_BITS) as usize & (self.directory.len() - 1)] as usize
+        match &self.directory[..] {
+            [_] => 0,
+            directory => directory[(hash.0 >> self.slot_bits) as usize & (directory.len() - 1)] as usize,
+        }
     }
 
+    /// Puts a block in the first empty slot from its own on, and returns the segment.
+    #[inline(always)]
+    fn place(&mut self, hash: ShortHash, block: Handle) -> Segment {
+        let position = self.segment_of(hash);
+        let (slots, mut at) = (self.slots_mut(position), hash.0 as usize);
+        while get(slots, at).is_some() {
+            at += 1;
+        }
+        set(slots, at, hash, block);
+        self.segments[position].len += 1;
+        self.segments[position]
+    }
+
+    /// Doubles or splits the segment of a hash.
     #[cold]
-    fn grow(&mut self, position: usize) {
-        let Segment { mask, depth, .. } = self.segments[position];
-        let splits = mask + 1 == 1 << SLOT_BITS && SLOT_BITS + depth < u32::BITS;
-        let larger = if splits { Segment::new(mask + 1, depth + 1) } else { Segment::new(2 * (mask + 1), depth) };
-        let old = std::mem::replace(&mut self.segments[position], larger);
+    fn grow(&mut self, hash: ShortHash) {
+        let position = self.segment_of(hash);
+        let (slots, depth) = (self.pages.size(position) / SLOT, self.segments[position].depth);
+        let splits = slots == 1 << self.slot_bits && self.slot_bits + depth < u32::BITS;
+        let (slots, new_depth) = if splits { (slots, depth + 1) } else { (2 * slots, depth) };
+        let old = self.pages.replace(position, slots * SLOT);
+        self.segments[position] = self.empty_segment(slots, new_depth);
         if splits {
             if self.directory.len() == 1 << depth {
                 self.directory.extend_from_within(..);
             }
-            let moving = self.directory.iter_mut().enumerate().filter(|(bits, _)| bits >> depth & 1 == 1);
-            moving.filter(|(_, to)| **to as usize == position).for_each(|(_, to)| *to = self.segments.len() as u32);
-            self.segments.push(Segment::new(mask + 1, depth + 1));
+            let first_moved = (hash.0 >> self.slot_bits) as usize & ((1 << depth) - 1) | 1 << depth;
+            let sibling = self.add_segment(slots, new_depth);
+            self.directory[first_moved..].iter_mut().step_by(1 << new_depth).for_each(|to| *to = sibling as u32);
         }
-        for (hash, block) in (0..=mask).filter_map(|at| old.get(at)) {
-            let position = self.segment_of(hash);
-            self.segments[position].insert(hash, block);
-        }
+        occupied(&old).for_each(|(hash, block)| _ = self.place(hash, block));
     }
-}
 
-/// Positions wrap around.
-impl Segment {
-    fn new(slots: usize, depth: u32) -> Self {
-        Self { page: Page::zeroed(slots * SLOT), mask: slots - 1, len: 0, depth }
+    fn add_segment(&mut self, slots: usize, depth: u32) -> usize {
+        self.segments.push(self.empty_segment(slots, depth));
+        self.pages.add(slots * SLOT)
     }
 
     /// Long probes are hard to predict, so a small segment stays emptier than one whose size matters.
-    #[inline]
-    fn lacks_room(&self, more: usize) -> bool {
-        let eighths = if self.mask < 1 << 14 { 2 } else { 5 };
-        8 * (self.len + more) > eighths * (self.mask + 1)
+    fn empty_segment(&self, slots: usize, depth: u32) -> Segment {
+        let eighths = if slots <= 1 << 14 && slots < 1 << self.slot_bits { 2 } else { 5 };
+        Segment { len: 0, room: (eighths * slots / 8) as u32, depth }
     }
+}
 
-    #[inline(always)]
-    fn get(&self, at: usize) -> Option<(ShortHash, Handle)> {
-        let word = u64::from_le_bytes(self.page.as_chunks().0[at & self.mask]);
-        (word != 0).then_some((ShortHash(word as u32), Handle((word >> 32) as u32)))
-    }
+/// A hash and a handle, or zero. Probing is linear, and positions wrap around.
+type Slot = [u8; SLOT];
 
-    #[inline(always)]
-    fn set(&mut self, at: usize, hash: ShortHash, block: Handle) {
-        self.page.as_chunks_mut().0[at & self.mask] = (u64::from(block.0) << 32 | u64::from(hash.0)).to_le_bytes();
-    }
+#[inline(always)]
+fn get(slots: &[Slot], at: usize) -> Option<(ShortHash, Handle)> {
+    let word = u64::from_le_bytes(slots[at & (slots.len() - 1)]);
+    (word != 0).then_some((ShortHash(word as u32), Handle((word >> 32) as u32)))
+}
 
-    #[inline(always)]
-    fn insert(&mut self, hash: ShortHash, block: Handle) {
-        let mut at = hash.0 as usize;
-        while self.get(at).is_some() {
-            at += 1;
-        }
-        self.set(at, hash, block);
-        self.len += 1;
-    }
+#[inline(always)]
+fn set(slots: &mut [Slot], at: usize, hash: ShortHash, block: Handle) {
+    slots[at & (slots.len() - 1)] = (u64::from(block.0) << 32 | u64::from(hash.0)).to_le_bytes();
+}
 
-    /// Moves later slots up into the gap, so that no probe stops short of them.
-    fn remove(&mut self, hash: ShortHash, block: Handle) {
-        let mut gap = hash.0 as usize;
-        while self.get(gap).expect("the block is in the index").1 != block {
-            gap += 1;
-        }
-        let mut at = gap + 1;
-        while let Some((hash, block)) = self.get(at) {
-            if at.wrapping_sub(hash.0 as usize) & self.mask >= at - gap {
-                self.set(gap, hash, block);
-                gap = at;
-            }
-            at += 1;
-        }
-        self.set(gap, ShortHash(0), Handle::NONE);
-        self.len -= 1;
-    }
+fn occupied(page: &[u8]) -> impl Iterator<Item = (ShortHash, Handle)> {
+    let slots = page.as_chunks().0;
+    (0..slots.len()).filter_map(|at| get(slots, at))
 }
 
 #[cfg(test)]
@@ -204,11 +241,11 @@ mod tests {
 
     #[test]
     fn blocks_are_found_after_splits_and_removals() {
-        let (mut index, hasher, blocks) = (Index::default(), RandomState::default(), (1..400_000).map(Handle));
+        let (mut index, hasher, blocks) = (Index::new(None), RandomState::default(), (1..400_000).map(Handle));
         // Neighbours share a hash.
         let hash = |block: Handle| ShortHash::of(&hasher, block.0 / 2, &[]);
         blocks.clone().for_each(|block| index.insert(hash(block), block));
-        assert!(index.segments.len() > 2 && index.segments.iter().all(|segment| segment.page.len() == FULL_PAGE));
+        assert!(index.segments.len() > 2 && index.pages.bytes() == index.segments.len() * FULL_PAGE);
         blocks.clone().filter(|block| block.0 % 3 == 0).for_each(|block| index.remove(hash(block), block));
         for block in blocks {
             assert_eq!(index.find(hash(block), |other| other == block).is_some(), block.0 % 3 != 0);

@@ -1,6 +1,7 @@
 //! Lists and multisets: rings of nodes in order of arrival. A multiset's nodes are also in the heap's index.
 
 use super::arena::Handle;
+use super::expiry::STAMP;
 use super::index::ShortHash;
 use super::node::Link;
 use super::{Collection, Entry};
@@ -9,7 +10,23 @@ use crate::error::Result;
 use crate::row::{self, Scalar};
 
 /// The bytes before the value in the payload of a tallied multiset's node.
-const TALLY: usize = u64::WIDTH;
+pub(super) const TALLY: usize = u64::WIDTH;
+
+/// A value of a list or multiset. Unlike a borrowed one, it lets the values before it leave memory.
+#[derive(Clone, Copy)]
+pub struct Cursor(Handle);
+
+impl Collection {
+    /// The bytes before the value in the payload of a list's or a multiset's node.
+    #[inline]
+    pub(super) fn prefix(self) -> usize {
+        match self {
+            Self::TalliedMultiset => TALLY,
+            Self::DatedMultiset => TALLY + STAMP,
+            _ => 0,
+        }
+    }
+}
 
 impl Entry<'_> {
     /// Appends to a [`Collection::List`].
@@ -26,8 +43,7 @@ impl Entry<'_> {
 
     /// [`Entry::add`] for one or more copies.
     pub fn add_copies(&mut self, at: usize, value: &[u8], copies: u64) -> u64 {
-        let (node, count) = self.add_member(at, &[], value);
-        if copies == 1 { count } else { self.heap.add_to_count(node, copies as i64 - 1) }
+        self.add_prefixed(at, &[], value, copies)
     }
 
     /// Like [`Entry::add`], and the value becomes the newest even if it was there before.
@@ -51,13 +67,41 @@ impl Entry<'_> {
         nodes.map(|node| (self.heap.payload(node), self.heap.count(node)))
     }
 
+    /// Visits the values of a list or multiset that may be larger than memory, as [`Entry::members`] gives them.
+    #[inline(always)]
+    pub fn visit_members(&mut self, at: usize, mut visit: impl FnMut(&[u8], u64) -> Result<()>) -> Result<()> {
+        let mut next = self.first(at);
+        while let Some(cursor) = next {
+            let (value, copies) = self.member(cursor);
+            visit(value, copies)?;
+            next = self.next(at, cursor);
+        }
+        Ok(())
+    }
+
+    /// The oldest value of a list or multiset.
+    #[inline]
+    pub fn first(&self, at: usize) -> Option<Cursor> {
+        self.root(at).map(Cursor)
+    }
+
+    /// The value after another.
+    #[inline]
+    pub fn next(&mut self, at: usize, cursor: Cursor) -> Option<Cursor> {
+        self.heap.nodes.pages.make_room();
+        self.after(at, cursor.0).map(Cursor)
+    }
+
+    /// A value with its count.
+    #[inline]
+    pub fn member(&self, cursor: Cursor) -> (&[u8], u64) {
+        (self.heap.payload(cursor.0), self.heap.count(cursor.0))
+    }
+
     /// Removes the first value of a [`Collection::List`].
     #[inline]
     pub fn pop_oldest(&mut self, at: usize) {
-        if let Some(node) = self.root(at) {
-            self.unlink(at, node);
-            self.heap.free(node);
-        }
+        self.remove_oldest(at, Collection::List);
     }
 
     /// Removes the last value of a [`Collection::List`].
@@ -112,6 +156,18 @@ impl Entry<'_> {
         self.add_member(at, &tally.to_le_bytes(), value);
     }
 
+    /// The same for a [`Collection::DatedMultiset`], in which all copies then count as written now.
+    pub fn dated_add(&mut self, at: usize, value: &[u8], tally: u64) {
+        let mut prefix = [0; TALLY + STAMP];
+        tally.write(&mut prefix);
+        self.heap.now.write(&mut prefix[TALLY..]);
+        if let (node, 2..) = self.add_member(at, &prefix, value) {
+            bytes::copy(self.heap.payload_mut(node), &prefix);
+            self.unlink(at, node);
+            self.append(at, node);
+        }
+    }
+
     /// Sets bits in the tally of a value, which is added if it is not there. Returns the tally before.
     #[inline]
     pub fn tally_bits(&mut self, at: usize, value: &[u8], bits: u64) -> u64 {
@@ -127,38 +183,49 @@ impl Entry<'_> {
         self.heap.members.prefetch(self.hash(at, value));
     }
 
-    /// [`Entry::remove`] for a [`Collection::TalliedMultiset`].
-    pub fn tallied_remove(&mut self, at: usize, value: &[u8]) -> Option<u64> {
-        self.remove_member(at, TALLY, value)
+    /// [`Entry::remove`] for any kind of multiset.
+    pub fn remove_from(&mut self, at: usize, collection: Collection, value: &[u8]) -> Option<u64> {
+        self.remove_member(at, collection.prefix(), value)
     }
 
-    /// Visits the values of a [`Collection::TalliedMultiset`] with their counts and tallies, oldest first.
+    /// Visits the values of a tallied or dated multiset with their counts and tallies, oldest first.
     pub fn update_tallies(
         &mut self,
         at: usize,
+        collection: Collection,
         mut visit: impl FnMut(&[u8], u64, &mut u64) -> Result<()>,
     ) -> Result<()> {
-        let mut next = self.root(at);
-        while let Some(node) = next {
-            let payload = self.heap.payload(node);
-            let mut tally = row::get(payload, 0);
-            visit(&payload[TALLY..], self.heap.count(node), &mut tally)?;
-            self.heap.set_prefix(node, tally);
-            next = self.after(at, node);
+        let mut next = self.first(at);
+        while let Some(cursor) = next {
+            let (payload, copies) = self.member(cursor);
+            let (before, mut tally) = (row::get(payload, 0), row::get(payload, 0));
+            visit(&payload[collection.prefix()..], copies, &mut tally)?;
+            if tally != before {
+                self.heap.set_prefix(cursor.0, tally);
+            }
+            next = self.next(at, cursor);
         }
         Ok(())
     }
 
-    pub(super) fn clear_list(&mut self, at: usize, collection: Collection) {
-        let skipped = if collection == Collection::TalliedMultiset { TALLY } else { 0 };
-        while let Some(node) = self.root(at) {
-            if collection != Collection::List {
-                let hash = self.hash(at, &self.heap.payload(node)[skipped..]);
-                self.heap.members.remove(hash, node);
-            }
-            self.unlink(at, node);
-            self.heap.free(node);
+    /// Removes all copies of the first value, and tells whether there was one.
+    #[inline]
+    pub(super) fn remove_oldest(&mut self, at: usize, collection: Collection) -> bool {
+        let Some(node) = self.root(at) else { return false };
+        if collection != Collection::List {
+            let hash = self.hash(at, &self.heap.payload(node)[collection.prefix()..]);
+            self.heap.members.remove(hash, node);
         }
+        self.unlink(at, node);
+        self.heap.free(node);
+        true
+    }
+
+    /// Adds one or more copies of a value after its prefix to any kind of multiset.
+    #[inline(always)]
+    pub(super) fn add_prefixed(&mut self, at: usize, prefix: &[u8], value: &[u8], copies: u64) -> u64 {
+        let (node, count) = self.add_member(at, prefix, value);
+        if copies == 1 { count } else { self.heap.add_to_count(node, copies as i64 - 1) }
     }
 
     #[inline(always)]

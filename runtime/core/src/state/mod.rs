@@ -2,7 +2,8 @@
 //!
 //! A [`KeyedState`] maps each key to an [`Entry`] of fixed slots. A slot is a plain value, or the handle of a
 //! [`Collection`] that belongs to the key. Everything lives in paged arenas, in order of arrival, and refers to
-//! other state by handle and never by address.
+//! other state by handle and never by address. So pages are all that a checkpoint copies, and all that the disk
+//! backend moves in and out of memory.
 //!
 //! ```
 //! use flinkc_core::state::{Collection, KeyedState, StateLayout};
@@ -14,27 +15,43 @@
 //! ```
 
 mod arena;
+mod cache;
 mod entry;
+mod expiry;
 mod export;
+mod image;
 mod index;
 mod keyed;
 mod list;
 mod node;
 mod object;
 mod ordered;
+mod page;
+mod pages;
+mod record;
+#[cfg(feature = "disk-state")]
+mod store;
 #[cfg(test)]
 mod tests;
 mod timers;
 mod transient;
+mod visit;
+
+use std::sync::Arc;
 
 use self::arena::Handle;
+pub use self::cache::Cache;
 pub use self::entry::Entry;
 pub use self::export::{Exported, Item};
+pub use self::image::{Image, Migration, Shape, SlotMove};
 pub use self::keyed::KeyedState;
+pub use self::list::Cursor;
 pub use self::object::Object;
 pub use self::ordered::Ordered;
+pub use self::pages::{Captured, Extent};
 pub use self::timers::{Due, Timers};
 pub(crate) use self::transient::{Groups, LoneEntry};
+pub use self::visit::{Contents, Piece, Rows, Visitor};
 use crate::row::Scalar;
 
 /// What a four-byte handle in an entry's slots refers to. A zero handle is an empty collection.
@@ -52,6 +69,26 @@ pub enum Collection {
     TalliedMultiset,
     /// Sort keys with a value and a count each, in key order.
     OrderedMap,
+    /// A tallied multiset whose values also tell when they were added.
+    DatedMultiset,
+}
+
+/// Where the state of a job lives.
+#[derive(Clone)]
+pub enum Storage {
+    /// In huge pages.
+    Plain,
+    /// In small pages, so that a checkpoint has little to write and a change after it little to copy.
+    Checkpointed,
+    /// In small pages, of which a cache keeps only some in memory.
+    Disk(Arc<Cache>),
+}
+
+impl Storage {
+    /// The cache of the disk backend.
+    pub fn cache(&self) -> Option<&Arc<Cache>> {
+        if let Self::Disk(cache) = self { Some(cache) } else { None }
+    }
 }
 
 /// The shape of every entry of one state.

@@ -2,17 +2,17 @@
 
 use foldhash::fast::RandomState;
 
-use super::Collection;
+use super::Storage;
 use super::arena::{Arena, Handle};
 use super::index::Index;
 use super::object::Objects;
 use crate::bytes;
 use crate::row::{self, Scalar};
 
-const COUNT: usize = 8;
+pub(super) const COUNT: usize = 8;
 const OWNER: usize = 16;
-const LENGTH: usize = 20;
-const PAYLOAD: usize = 24;
+pub(super) const LENGTH: usize = 20;
+pub(super) const PAYLOAD: usize = 24;
 
 /// One of a node's two links: its neighbours in a list, or its children in a tree.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,16 +29,24 @@ impl Link {
 
 /// The collections of one state. A node is two links, a count, in a multiset the record that it belongs to, and a
 /// payload with its length.
-#[derive(Default)]
 pub(super) struct Heap {
-    nodes: Arena,
+    pub nodes: Arena,
     /// The nodes of all multisets.
     pub members: Index,
     pub hasher: RandomState,
     pub objects: Objects,
+    /// The wall clock, for state that expires, and whether entries note it.
+    pub now: i64,
+    pub dates_entries: bool,
 }
 
 impl Heap {
+    pub fn new(storage: &Storage) -> Self {
+        let (nodes, members, (hasher, objects)) =
+            (Arena::new(storage), Index::new(storage.cache()), Default::default());
+        Self { nodes, members, hasher, objects, now: 0, dates_entries: false }
+    }
+
     /// A node without links that counts 1, whose payload is the parts joined.
     #[inline(always)]
     pub fn allocate(&mut self, parts: &[&[u8]]) -> Handle {
@@ -91,8 +99,8 @@ impl Heap {
     }
 
     #[inline]
-    pub fn prefetch(&self, root: Handle, collection: Collection) {
-        if root != Handle::NONE && collection != Collection::Object {
+    pub fn prefetch(&self, root: Handle) {
+        if root != Handle::NONE {
             bytes::prefetch(self.nodes.get(root));
         }
     }
@@ -100,7 +108,13 @@ impl Heap {
     /// Overwrites the start of a node's payload.
     #[inline]
     pub fn set_prefix(&mut self, node: Handle, prefix: u64) {
-        prefix.write(&mut self.nodes.get_mut(node)[PAYLOAD..]);
+        prefix.write(self.payload_mut(node));
+    }
+
+    /// The bytes from the start of a node's payload on.
+    #[inline]
+    pub fn payload_mut(&mut self, node: Handle) -> &mut [u8] {
+        &mut self.nodes.get_mut(node)[PAYLOAD..]
     }
 
     #[inline]
@@ -134,9 +148,5 @@ impl Heap {
         let count = self.count(node).wrapping_add_signed(change);
         count.write(&mut self.nodes.get_mut(node)[COUNT..]);
         count
-    }
-
-    pub fn allocated_bytes(&self) -> usize {
-        self.nodes.allocated_bytes() + self.members.peak_bytes(0)
     }
 }

@@ -14,9 +14,6 @@ use super::node::{Heap, Link};
 use crate::bytes;
 use crate::row::{self, Scalar};
 
-const KEY_LENGTH: usize = u64::WIDTH;
-const KEY: usize = KEY_LENGTH + u32::WIDTH;
-
 impl Entry<'_> {
     /// Adds one copy of `key` to an ordered map. Copies share the value of the first.
     pub fn ordered_add(&mut self, at: usize, key: &[u8], value: &[u8]) {
@@ -140,7 +137,7 @@ impl Heap {
 
     fn insert(&mut self, root: Handle, key: &[u8], value: &[u8], copies: u64) -> Handle {
         if root == Handle::NONE {
-            let node = self.allocate(&[&copies.to_le_bytes(), &(key.len() as u32).to_le_bytes(), key, value]);
+            let node = self.allocate(&[&copies.to_le_bytes(), &bytes::length_of(key), key, value]);
             self.add_to_count(node, copies as i64 - 1);
             return node;
         }
@@ -224,7 +221,12 @@ impl Heap {
 
     #[inline(always)]
     fn key_and_value(&self, node: Handle) -> (&[u8], &[u8]) {
-        let payload = self.payload(node);
-        payload[KEY..].split_at(row::get::<u32>(payload, KEY_LENGTH) as usize)
+        split_payload(self.payload(node))
     }
+}
+
+/// The key and the value in the payload of a node.
+#[inline(always)]
+pub(super) fn split_payload(payload: &[u8]) -> (&[u8], &[u8]) {
+    bytes::split_after_key(&payload[u64::WIDTH..])
 }

@@ -2,7 +2,7 @@
 
 use super::arena::Handle;
 use super::node::Heap;
-use super::{Entry, KeyedState, StateLayout};
+use super::{Entry, KeyedState, StateLayout, Storage};
 use crate::error::Result;
 use crate::row::Batch;
 
@@ -67,7 +67,7 @@ pub(crate) struct LoneEntry {
 
 impl LoneEntry {
     pub fn new(layout: StateLayout) -> Self {
-        Self { slots: vec![0; layout.size], layout, heap: Heap::default() }
+        Self { slots: vec![0; layout.size], layout, heap: Heap::new(&Storage::Plain) }
     }
 
     #[inline]

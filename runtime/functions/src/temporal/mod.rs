@@ -13,6 +13,8 @@ pub mod rounding;
 pub mod span;
 #[cfg(test)]
 mod tests;
+
+pub use pattern::Strict;
 mod unit;
 mod zones;
 

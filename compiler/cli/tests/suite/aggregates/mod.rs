@@ -39,7 +39,7 @@ fn merged_parts_give_the_result_of_the_whole() {
         let seed = rng.u64(..);
         let instance = instantiate(&job, Environment::new(None).unwrap(), |id| Merging::new(&job, id, seed)).unwrap();
         let (mut file, mut printed) = (tempfile::tempfile().unwrap(), String::new());
-        instance.run(Format::Strings, Box::new(file.try_clone().unwrap())).unwrap();
+        instance.printing(Format::Strings, Box::new(file.try_clone().unwrap())).run(&false.into()).unwrap();
         file.rewind().and_then(|()| file.read_to_string(&mut printed)).unwrap();
         printed
     });

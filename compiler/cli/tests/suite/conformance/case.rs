@@ -44,6 +44,13 @@ impl Case {
         applies.then_some(Self { expect: Expect::Final, sql, ..self })
     }
 
+    /// The same script with a disk backend whose cache is too small for any page to stay in it between batches.
+    pub fn on_disk(self) -> Self {
+        let settings =
+            "SET 'state.backend.type' = 'rocksdb'; SET 'state.backend.rocksdb.memory.fixed-per-slot' = '1 b';";
+        Self { sql: format!("{settings}\n{}", self.sql), ..self }
+    }
+
     /// Writes the input files into `folder`, and returns the whole script.
     pub fn lay_out(&self, folder: &Scratch) -> String {
         for (name, text) in &self.files {

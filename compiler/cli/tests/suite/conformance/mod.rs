@@ -2,6 +2,7 @@
 
 pub mod case;
 mod judge;
+mod restored;
 
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -48,6 +49,24 @@ fn batch_mode() {
     if !(is_filtered() && cases.is_empty()) {
         check_with_jit(cases);
     }
+}
+
+#[test]
+fn disk_backend() {
+    check_with_jit(
+        cases().filter(|case| is_full() || is_filtered() || is_in_quick_slice(case)).map(Case::on_disk).collect(),
+    );
+}
+
+#[test]
+fn restored_after_each_row() {
+    let cases: Vec<Case> = cases().collect();
+    assert_all_pass(cases.iter().map(|case| {
+        (&*case.id, {
+            let folder = Scratch::new();
+            judge(case, &restored::run(&case.lay_out(&folder)))
+        })
+    }));
 }
 
 fn check_with_jit(cases: Vec<Case>) {

@@ -136,7 +136,7 @@ fn interpret(job: &JobDescription) -> flinkc_core::Result<String> {
     let (mut file, mut printed) = (tempfile::tempfile().unwrap(), String::new());
     let environment = Environment::new(job.zone.as_deref())?;
     let instance = instantiate(job, environment, |id| Interpreter::new(job.kernels[id.0].clone()))?;
-    instance.run(Format::Strings, Box::new(file.try_clone().unwrap()))?;
+    instance.printing(Format::Strings, Box::new(file.try_clone().unwrap())).run(&false.into())?;
     file.rewind().and_then(|()| file.read_to_string(&mut printed)).unwrap();
     Ok(printed)
 }

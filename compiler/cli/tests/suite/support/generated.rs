@@ -35,8 +35,8 @@ impl Executable {
         }
         let main = format!(
             "{modules}
-            use flinkc::__private::connectors::{{Instance, launch}};
-            type Jobs = &'static [fn() -> flinkc::Result<Instance>];
+            use flinkc::__private::connectors::launch;
+            type Jobs = &'static [launch::BuiltJob];
             const SCRIPTS: &[(usize, Jobs)] = &[{arms}];
             fn main() -> std::process::ExitCode {{
                 let wanted: usize = std::env::var(\"FLINKC_SCRIPT\").unwrap().parse().unwrap();

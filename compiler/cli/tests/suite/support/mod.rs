@@ -7,10 +7,20 @@ mod scratch;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use flinkc_connectors::Instance;
+use flinkc_core::Environment;
+use flinkc_kernel::dynamic::instantiate;
+use flinkc_kernel::interpret::Interpreter;
+use flinkc_kernel::job::JobDescription;
 pub use generated::{Executable, compile_rust};
 pub use process::{Outcome, Run, flinkc};
 use regex_automata::meta::Regex;
 pub use scratch::Scratch;
+
+/// Opens a job with the interpreter, which starts far sooner than an unoptimized JIT.
+pub fn interpreted(job: &JobDescription, environment: Environment) -> flinkc_core::Result<Instance> {
+    instantiate(job, environment, |id| Interpreter::new(job.kernels[id.0].clone()))
+}
 
 /// The root of the repository.
 pub fn repository() -> &'static Path {

@@ -8,7 +8,7 @@ use flinkc_plan::Expr as Sql;
 
 use super::OTHER;
 use super::feed::{Feed, row_of};
-use super::state::{BIGINT, BOOLEAN, BYTES, Change, Channel, INT, add_collection, big, other_entry};
+use super::state::{BIGINT, BOOLEAN, BYTES, Change, Channel, INT, Part, add_collection, big, other_entry};
 use crate::ir::{Binary, Comparison, Expr, Operand, Repr, Statement};
 use crate::lower::builder::Builder;
 use crate::lower::scalar::load;
@@ -41,6 +41,17 @@ impl DistinctSet {
             Self { at: add_collection(layout, collection), channels }
         };
         groups.into_iter().map(allocate).collect()
+    }
+
+    /// Its slot, and those of the states behind it. A state that an upgrade added would miss the values seen so far.
+    pub fn parts(&self) -> Vec<Part> {
+        let behind = || self.channels.iter().flat_map(|channel| &channel.parts);
+        let all: Vec<_> = behind().flat_map(|part| part.contents.clone()).collect();
+        let with_all = |part: &Part| Part { contents: [&part.contents[..], &all].concat(), ..part.clone() };
+        let contents = vec![("distinct".into(), self.feed().clone())];
+        let own =
+            Part { call: self.channels[0].parts[0].call.clone(), contents, slots: self.at..self.at + size_of::<u32>() };
+        behind().chain([&own]).map(with_all).collect()
     }
 
     pub fn update(&self, builder: &mut Builder<'_>, change: Change) {

@@ -1,7 +1,7 @@
 //! Aggregate calls as slots in an entry, with the kernels that update, merge and read them.
 //!
 //! Each call's result is read from one or more states, such as a count and a sum. A state is fed certain values of
-//! certain rows, and all calls that need the same state share it: `SUM(x)` and `AVG(x)` add `x` up once.
+//! certain rows, and all calls that need the same state share it: `MIN(x)` and `MAX(x)` sort `x` once.
 
 mod distinct;
 mod feed;
@@ -14,6 +14,8 @@ use flinkc_plan::aggregate::AggregateCall;
 use flinkc_plan::logical::identity;
 
 use self::distinct::DistinctSet;
+pub use self::feed::Feed;
+pub use self::state::Part;
 use self::state::{Change, Channel, States};
 use super::builder::Builder;
 use crate::ir::{KernelSet, Repr, Role, Statement, Var};
@@ -21,14 +23,14 @@ use crate::ir::{KernelSet, Repr, Role, Statement, Var};
 /// The parameter of a merge kernel that holds the exported entry.
 const OTHER: Var = Var(0, Repr::Bytes);
 
-/// Adds the kernels of an `Accumulator` to `set`, and returns the layout of its entry.
+/// Adds the kernels of an `Accumulator` to `set`, and returns the layout of its entry with the parts of that in order.
 pub fn lower(
     set: &mut KernelSet,
     calls: &[AggregateCall],
     input: &[Column],
     keys: &[Column],
     retracts: bool,
-) -> StateLayout {
+) -> (StateLayout, Vec<Part>) {
     // The results come first, since they decide which states there are.
     let mut states = States::new(retracts);
     Builder::build(set, Role::Result, &[keys], |builder| {
@@ -62,7 +64,10 @@ pub fn lower(
         plain.iter().for_each(|channel| channel.merge(builder));
         sets.iter().for_each(|set| set.merge(builder));
     });
-    layout
+    let mut parts: Vec<_> = plain.into_iter().flat_map(|channel| channel.parts).collect();
+    parts.extend(sets.iter().flat_map(DistinctSet::parts));
+    parts.sort_by_key(|part| part.slots.start);
+    (layout, parts)
 }
 
 /// Makes room in an entry, and returns the offset.

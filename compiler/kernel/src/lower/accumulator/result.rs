@@ -18,9 +18,10 @@ use crate::lower::builder::Builder;
 pub fn lower(builder: &mut Builder<'_>, states: &mut States, call: &AggregateCall, input: &[Column]) -> Operand {
     builder.subject = call.function.name().into();
     states.subject.clone_from(&builder.subject);
+    states.call = call.display(input).to_string();
     let first_site = builder.sites.len();
     let result = Reading { builder, states, call }.result();
-    builder.name_calls(first_site, &call.display(input).to_string());
+    builder.name_calls(first_site, &states.call);
     let result = builder.bind(result);
     if call.ty.nullable {
         return result;
@@ -31,10 +32,15 @@ pub fn lower(builder: &mut Builder<'_>, states: &mut States, call: &AggregateCal
             message: format!("`{}` gave NULL, and is declared to return {}", function.name, call.ty),
             help: "remove NOT NULL from its declaration".into(),
         });
-    } else if matches!(call.ty.kind, Kind::Decimal(..)) {
+    } else if matches!(call.ty.kind, Kind::Decimal(..)) && !picks_a_value(&call.function) {
         builder.fail_if(result.null, |_| overflow(&call.ty));
     }
     Operand::present(result.value)
+}
+
+fn picks_a_value(function: &AggregateFunction) -> bool {
+    use AggregateFunction::*;
+    matches!(function, Min | Max | FirstValue | LastValue | MinBy | MaxBy | AnyValue)
 }
 
 struct Reading<'a, 'b> {
@@ -97,14 +103,14 @@ impl Reading<'_, '_> {
 
     /// The sum in a register of the type `repr`. It is NULL for no values only if the call's type can be.
     fn total(&mut self, repr: Repr) -> Operand {
-        let values = self.values();
-        let sum = Sum::of(self.states, &values, repr);
-        let is_empty =
-            if self.call.ty.nullable { Count::of(self.states, &values).is_zero() } else { Expr::boolean(false) };
+        let (values, is_average) = (self.values(), self.call.function == AggregateFunction::Avg);
+        let sum = Sum::of(self.states, &values, repr, is_average);
+        let count = if is_average { Count::of_average } else { Count::of };
+        let is_empty = if self.call.ty.nullable { count(self.states, &values).is_zero() } else { Expr::boolean(false) };
         self.builder.bind(Operand { value: sum.get(), null: is_empty.or(sum.overflows()) })
     }
 
-    /// Integers are added in 64 bits, so that `AVG` can share the sum. Its low bits wrap as a narrow one would.
+    /// Integers are added in 64 bits. The low bits wrap as a narrow one would.
     fn sum(&mut self) -> Operand {
         let ty = &self.call.ty;
         let sum = self.total(if ty.kind.is_integer() { Repr::I64 } else { ty.repr() });
@@ -112,7 +118,10 @@ impl Reading<'_, '_> {
     }
 
     fn average(&mut self) -> Operand {
-        let (ty, count) = (&self.call.ty, self.count(&self.values()));
+        let (ty, values) = (&self.call.ty, self.values());
+        // A group that is older than the call has no rows in it, even if its type cannot say so.
+        let count = Count::of_average(self.states, &values);
+        let count = Operand::present(count.is_zero().select(big(1), count.get()));
         if let Kind::Decimal(_, scale) = self.call.arguments[0].ty.kind {
             let sum_type = Kind::Decimal(flinkc_core::types::MAX_PRECISION, scale).nullable();
             let arguments = vec![(self.total(Repr::I128), &sum_type), (count, &BIGINT)];

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use flinkc_core::checkpoint::codec;
 use flinkc_core::{Result, RowKind, RowType};
 
 use super::Dialect;
@@ -31,6 +32,17 @@ pub struct Reader {
     pub records: u8,
     scratch: Vec<u8>,
 }
+
+/// What a checkpoint has of a decoder.
+struct Memory {
+    lines_to_skip: u64,
+    after_carriage_return: bool,
+    records: u8,
+    header: Option<Vec<String>>,
+    width: usize,
+}
+
+flinkc_core::stored_structs!(Memory { lines_to_skip, after_carriage_return, records, header, width });
 
 impl CsvDecoder {
     /// Without `vectors`, it reads each record alone.
@@ -99,6 +111,19 @@ impl Decoder for CsvDecoder {
         self.reader.records = 0;
         self.reader.columns.match_by_position();
     }
+
+    fn save(&self) -> Vec<u8> {
+        let Self { lines_to_skip, after_carriage_return, reader: Reader { records, ref columns, .. }, .. } = *self;
+        let (header, width) = (columns.header.clone(), columns.width);
+        codec::encode(&Memory { lines_to_skip, after_carriage_return, records, header, width })
+    }
+
+    fn restore(&mut self, saved: &[u8]) -> Result<()> {
+        let Memory { lines_to_skip, after_carriage_return, records, header, width } = codec::decode(saved)?;
+        (self.lines_to_skip, self.after_carriage_return, self.reader.records) =
+            (lines_to_skip, after_carriage_return, records);
+        header.map_or(Ok(()), |cells| self.reader.columns.match_again(cells, width))
+    }
 }
 
 impl Reader {
@@ -128,7 +153,7 @@ impl Reader {
         match &misshapen {
             Some(error) if !pads => return output.reject(record, error),
             None if self.records == 1 => self.check_delimiter(bytes, &record, output),
-            None if self.columns.has_header && width > 1 => self.check_emptiness(&record, output),
+            None if self.columns.header.is_some() && width > 1 => self.check_emptiness(&record, output),
             _ => {}
         }
         let may_be_header = self.records == 1 && self.dialect.header.is_none();

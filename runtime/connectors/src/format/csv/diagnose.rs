@@ -26,7 +26,7 @@ impl Reader {
             None => {
                 let count = if found == MAX_FIELDS { "at least " } else { "" };
                 let (plural, owner) =
-                    (if found == 1 { "" } else { "s" }, if self.columns.has_header { "header" } else { "table" });
+                    (if found == 1 { "" } else { "s" }, if self.columns.header.is_some() { "header" } else { "table" });
                 format!("{count}{found} field{plural}, but the {owner} has {expected}")
             }
         };

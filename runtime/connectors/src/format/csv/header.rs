@@ -18,20 +18,35 @@ pub struct Columns {
     pub positions: Vec<usize>,
     /// The number of fields in a record.
     pub width: usize,
-    pub has_header: bool,
+    /// The cells of the header, if the input has one.
+    pub header: Option<Vec<String>>,
 }
 
 impl Columns {
     pub fn new(fields: &RowType) -> Self {
         let names = fields.fields().iter().map(|field| field.name.clone()).collect();
         let are_text = fields.fields().iter().map(|field| field.ty.kind.is_text()).collect();
-        let mut columns = Self { names, are_text, positions: Vec::new(), width: 0, has_header: false };
+        let mut columns = Self { names, are_text, positions: Vec::new(), width: 0, header: None };
         columns.match_by_position();
         columns
     }
 
     pub fn match_by_position(&mut self) {
-        (self.positions, self.width, self.has_header) = ((0..self.names.len()).collect(), self.names.len(), false);
+        (self.positions, self.width, self.header) = ((0..self.names.len()).collect(), self.names.len(), None);
+    }
+
+    /// Goes by a header that an earlier run has read, whose table may have had other columns.
+    pub fn match_again(&mut self, cells: Vec<String>, width: usize) -> Result<()> {
+        let found = self.find(&cells);
+        match found.iter().position(Vec::is_empty) {
+            None => self.positions = found.iter().map(|cells| cells[0]).collect(),
+            Some(_) if width == self.names.len() => {}
+            Some(column) => {
+                return Err(Error::new(format!("the header has no column {}", quote_identifier(&self.names[column]))));
+            }
+        }
+        (self.width, self.header) = (width, Some(cells));
+        Ok(())
     }
 
     /// For each column, the cells that name it: those with its very name, or else with a name like it.
@@ -58,7 +73,7 @@ impl Reader {
     /// Looks at one of the first records, and returns whether it is a header and so no row.
     pub(super) fn take_header(&mut self, bytes: &[u8], record: &Range<usize>, output: &mut Output<'_>) -> Result<bool> {
         let (is_first, names) = (self.records == 1, &self.columns.names);
-        if self.dialect.header == Some(false) || !is_first && (self.columns.has_header || names.len() == 1) {
+        if self.dialect.header == Some(false) || !is_first && (self.columns.header.is_some() || names.len() == 1) {
             return Ok(false);
         }
         let mut scratch = Vec::new();
@@ -109,7 +124,7 @@ impl Reader {
                 return Ok(false);
             }
         }
-        self.columns.has_header = true;
+        self.columns.header = Some(cells);
         Ok(true)
     }
 

@@ -1,5 +1,6 @@
 //! Finds the records of an input: objects on one line or many, alone or in top-level arrays.
 
+use flinkc_core::checkpoint::codec;
 use flinkc_core::error::quoted;
 use flinkc_core::{Error, Result};
 use flinkc_functions::json::{Json, Malformed, Parser, Shape};
@@ -146,6 +147,15 @@ impl<R: Records> Decoder for JsonDecoder<R> {
 
     fn restart(&mut self) {
         self.place = Place::LineStart;
+    }
+
+    fn save(&self) -> Vec<u8> {
+        codec::encode(&(self.place as usize))
+    }
+
+    fn restore(&mut self, saved: &[u8]) -> Result<()> {
+        let places = [Place::LineStart, Place::AfterRecord, Place::InArrayLine, Place::InArray];
+        codec::decode(saved).map(|place: usize| self.place = places[place % places.len()])
     }
 
     fn gives_upserts(&self) -> bool {

@@ -7,7 +7,7 @@ use crate::kernel::{Accumulator, Transform};
 use crate::operator::{Operator, Output, Signal};
 use crate::row::{Batch, RowKind};
 use crate::spill::{Lease, Memory, Record, Sorter};
-use crate::state::{Entry, Groups, LoneEntry, StateLayout};
+use crate::state::{Entry, Groups, LoneEntry, StateLayout, Visitor};
 
 /// Keeps an accumulator for each key while they fit. Rows that would need more memory are sorted by key instead,
 /// and aggregated a group at a time at the end, so no accumulator is ever written out or merged.
@@ -113,6 +113,10 @@ impl Operator for HashAggregate {
         self.emit_overflow(cx, output)?;
         self.emit_table(cx, output)
     }
+
+    fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        state.opaque();
+    }
 }
 
 /// Aggregates an input in which the rows of a group are next to each other, with one accumulator.
@@ -154,6 +158,10 @@ impl Operator for SortAggregate {
     fn signal(&mut self, signal: Signal, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
         let (Signal::End(_), Some(key)) = (signal, &self.current) else { return Ok(()) };
         emit(&*self.accumulator, key, &mut self.group.entry(), cx, output)
+    }
+
+    fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        state.opaque();
     }
 }
 

@@ -11,6 +11,7 @@ use crate::operator::joiner::Joiner;
 use crate::operator::{Demand, JoinShape, Operator, Output, Side, Signal};
 use crate::row::Batch;
 use crate::spill::{Memory, Reader, Record, Spool};
+use crate::state::Visitor;
 use crate::value::Collation;
 
 /// A sort hands over all of its rows at once, so two cannot be read in step. This keeps the input that ends first,
@@ -91,6 +92,10 @@ impl Operator for MergeJoin {
 
     fn demand(&self) -> Demand {
         if self.walk.is_none() { Demand::First(Side::Right as usize) } else { Demand::Any }
+    }
+
+    fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        state.opaque();
     }
 }
 

@@ -7,6 +7,7 @@ use crate::kernel::Transform;
 use crate::operator::{Demand, Operator, Output, Signal};
 use crate::row::{Batch, RowKind};
 use crate::spill::{Memory, Record, Sorter};
+use crate::state::Visitor;
 use crate::value::Collation;
 
 /// What the plan knows about a sort.
@@ -62,5 +63,9 @@ impl Operator for Sort {
 
     fn demand(&self) -> Demand {
         if self.options.limit == Some(0) { Demand::Nothing } else { Demand::Any }
+    }
+
+    fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        state.opaque();
     }
 }

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::kernel::{Accumulator, Transform};
 use crate::operator::{Operator, Output, Signal};
 use crate::row::{Batch, RowKind};
-use crate::state::{Entry, KeyedState, StateLayout};
+use crate::state::{Contents, Entry, KeyedState, StateLayout, Visitor};
 
 /// What the plan knows about an aggregation. Each fact spares the operator some work.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,10 +20,12 @@ pub struct AggregateOptions {
     pub row_count: Option<usize>,
     /// Whether anything downstream needs `-U`.
     pub update_before: bool,
-    /// Whether every input row changes its group's result, as with `COUNT(*)`.
+    /// Whether every input row counts as a change of its group's result, as with `COUNT(*)`.
     pub always_changes: bool,
     /// Whether the key is empty, and its one group has a result even without rows.
     pub shows_empty: bool,
+    /// For how many milliseconds after its last change a group is kept, if not for ever.
+    pub ttl: Option<u64>,
 }
 
 /// Keeps an accumulator for each key, and emits a change whenever a row changes its result.
@@ -43,7 +45,7 @@ struct Updater<A> {
 impl<K: Transform, A: Accumulator> GroupAggregate<K, A> {
     /// An aggregation without any group.
     pub fn new(key: K, accumulator: A, options: AggregateOptions) -> Self {
-        let state = KeyedState::new(options.layout.clone());
+        let state = KeyedState::expiring(options.layout.clone(), options.ttl);
         Self { keys: Keys::new(key), state, updater: Updater { accumulator, options, versions: Batch::default() } }
     }
 }
@@ -60,6 +62,7 @@ impl<K: Transform, A: Accumulator> Operator for GroupAggregate<K, A> {
         }
         for (kind, row, key) in changes {
             let mut entry = self.state.entry(key);
+            entry.renew();
             match self.updater.count(kind, &mut entry) {
                 // As in Flink, a retraction for a group that does not exist is ignored.
                 Ordering::Less if entry.is_new() => self.state.remove(key),
@@ -81,6 +84,10 @@ impl<K: Transform, A: Accumulator> Operator for GroupAggregate<K, A> {
             self.updater.accumulator.result(cx, RowKind::Insert, &[], &mut self.state.entry(&[]), output.batch)?;
         }
         Ok(())
+    }
+
+    fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        state.keyed("groups", &mut self.state, Contents::ACCUMULATOR);
     }
 }
 

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::kernel::Transform;
 use crate::operator::{Operator, Output, Signal};
 use crate::row::{Batch, RowKind};
-use crate::state::{Collection, KeyedState, StateLayout};
+use crate::state::{Collection, Contents, KeyedState, StateLayout, Timers, Visitor};
 
 /// The slots of a key's rows that have gone, and that have come.
 const REMOVED: usize = 0;
@@ -38,12 +38,12 @@ struct Held {
     update_before: bool,
     state: KeyedState,
     /// The keys in the order of their first change.
-    touched: Batch,
+    touched: Timers,
     changes: u64,
     /// When the first of the changes came.
     since: i64,
-    /// A watermark that must not overtake the changes.
-    watermark: Option<i64>,
+    /// A watermark that must not overtake the changes, or `i64::MIN`.
+    watermark: i64,
 }
 
 impl<K: Transform> Coalesce<K> {
@@ -55,10 +55,10 @@ impl<K: Transform> Coalesce<K> {
             has_key,
             update_before,
             state,
-            touched: Batch::default(),
+            touched: Timers::default(),
             changes: 0,
             since: 0,
-            watermark: None,
+            watermark: i64::MIN,
         };
         Self { keys: Keys::new(key), held }
     }
@@ -81,24 +81,33 @@ impl<K: Transform> Operator for Coalesce<K> {
     }
 
     fn advance(&mut self, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
-        self.held.watermark = Some(cx.watermark());
-        if self.held.touched.is_empty() { self.held.release(cx, output) } else { Ok(()) }
+        self.held.watermark = cx.watermark();
+        if self.held.touched.next().is_none() { self.held.release(cx, output) } else { Ok(()) }
     }
 
     fn signal(&mut self, signal: Signal, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
         if signal == Signal::Idle && self.held.hold == Hold::UntilEnd { Ok(()) } else { self.held.release(cx, output) }
     }
+
+    fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        let Held { state: changes, touched, changes: count, since, watermark, .. } = &mut self.held;
+        state.keyed("changes", changes, Contents::default());
+        state.timers("keys", touched);
+        state.count("count", count);
+        state.number("since", since);
+        state.number("watermark", watermark);
+    }
 }
 
 impl Held {
     fn add(&mut self, kind: RowKind, row: &[u8], key: &[u8], now: i64) {
-        if self.touched.is_empty() {
+        if self.touched.next().is_none() {
             self.since = now;
         }
         self.changes += u64::from(kind != RowKind::UpdateBefore);
         let mut entry = self.state.entry(key);
         if entry.is_new() {
-            self.touched.push(RowKind::Insert, key);
+            self.touched.set(0, key);
         }
         let (same, opposite) = if kind.adds() { (ADDED, REMOVED) } else { (REMOVED, ADDED) };
         // Before the end nothing has been emitted that could be taken back.
@@ -108,24 +117,34 @@ impl Held {
     }
 
     fn release(&mut self, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
-        for (_, key) in self.touched.iter() {
-            let entry = self.state.entry(key);
-            let is_update = self.has_key && !entry.is_empty(REMOVED) && !entry.is_empty(ADDED);
-            let parts: &[_] = match (is_update, self.update_before) {
-                (true, true) => &[(REMOVED, RowKind::UpdateBefore), (ADDED, RowKind::UpdateAfter)],
-                (true, false) => &[(ADDED, RowKind::UpdateAfter)],
-                (false, _) => &[(REMOVED, RowKind::Delete), (ADDED, RowKind::Insert)],
-            };
-            for &(at, kind) in parts {
-                for row in entry.members(at).flat_map(|(row, copies)| (0..copies).map(move |_| row)) {
-                    output.batch.push(kind, row);
-                    output.flush_if_full(cx)?;
-                }
-            }
-            self.state.remove(key);
+        while let Some(due) = self.touched.pop(0) {
+            due.iter().try_for_each(|key| self.release_key(key, cx, output))?;
+            self.touched.recycle(due);
         }
-        self.touched.clear();
         self.changes = 0;
-        self.watermark.take().map_or(Ok(()), |watermark| output.advance(watermark))
+        match std::mem::replace(&mut self.watermark, i64::MIN) {
+            i64::MIN => Ok(()),
+            watermark => output.advance(watermark),
+        }
+    }
+
+    fn release_key(&mut self, key: &[u8], cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
+        let mut entry = self.state.entry(key);
+        let is_update = self.has_key && !entry.is_empty(REMOVED) && !entry.is_empty(ADDED);
+        let parts: &[_] = match (is_update, self.update_before) {
+            (true, true) => &[(REMOVED, RowKind::UpdateBefore), (ADDED, RowKind::UpdateAfter)],
+            (true, false) => &[(ADDED, RowKind::UpdateAfter)],
+            (false, _) => &[(REMOVED, RowKind::Delete), (ADDED, RowKind::Insert)],
+        };
+        for &(at, kind) in parts {
+            entry.visit_members(at, |row, copies| {
+                (0..copies).try_for_each(|_| {
+                    output.batch.push(kind, row);
+                    output.flush_if_full(cx)
+                })
+            })?;
+        }
+        self.state.remove(key);
+        Ok(())
     }
 }

@@ -8,11 +8,10 @@ use crate::error::Result;
 use crate::kernel::{Combine, Transform};
 use crate::operator::{Operator, Output};
 use crate::row::{Batch, RowKind};
-use crate::state::{Collection, KeyedState, StateLayout};
+use crate::state::{Collection, Contents, KeyedState, Rows, StateLayout, Visitor};
 
-/// The slots of the leading row's sort key followed by that row, and of the sort key's length.
+/// The leading row, after its sort key.
 const LEADER: usize = 0;
-const KEY_LENGTH: usize = 4;
 
 /// [`super::TopN`] for `ROW_NUMBER() = 1`, with one row of state for each partition.
 pub struct Deduplicate<P, O, C> {
@@ -29,8 +28,8 @@ impl<P: Transform, O: Transform, C: Combine> Deduplicate<P, O, C> {
         Self {
             partitions: Keys::new(partition),
             order: Keys::new(order),
+            state: KeyedState::expiring(StateLayout::of(&[Collection::Value]), options.ttl),
             numbering: Numbering { number, options },
-            state: KeyedState::new(StateLayout { size: 8, collections: vec![(LEADER, Collection::Value)] }),
             sort_key: Vec::new(),
         }
     }
@@ -48,9 +47,11 @@ impl<P: Transform, O: Transform, C: Combine> Operator for Deduplicate<P, O, C> {
             options.collation.write(&mut self.sort_key, keys);
             if !entry.is_new() {
                 let Some(leader) = entry.value(LEADER) else { continue };
-                let (leading_key, leader) = leader.split_at(entry.get::<u32>(KEY_LENGTH) as usize);
+                let (leading_key, leader) = bytes::split_after_key(leader);
                 let order = bytes::compare(&self.sort_key, leading_key);
-                if order.is_gt() || order.is_eq() && (!options.latest_first || row == leader) {
+                // A repeated row renews whatever state it has led to downstream.
+                let is_needless = row == leader && options.ttl.is_none();
+                if order.is_gt() || order.is_eq() && (!options.latest_first || is_needless) {
                     continue;
                 }
                 if options.update_before {
@@ -65,10 +66,14 @@ impl<P: Transform, O: Transform, C: Combine> Operator for Deduplicate<P, O, C> {
                 output,
             )?;
             if !first_stays {
-                entry.set_value_from(LEADER, &[&self.sort_key, row]);
-                entry.set(KEY_LENGTH, self.sort_key.len() as u32);
+                entry.set_value_from(LEADER, &[&bytes::length_of(&self.sort_key), &self.sort_key, row]);
+                entry.renew();
             }
         }
         Ok(())
+    }
+
+    fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        state.keyed("leaders", &mut self.state, Contents::rows(&[(LEADER, Rows::of(0).after_key())]));
     }
 }

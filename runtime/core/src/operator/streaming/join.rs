@@ -7,7 +7,7 @@ use crate::kernel::{Combine, Transform};
 use crate::operator::joiner::Joiner;
 use crate::operator::{JoinKind, JoinShape, Operator, Output, Side};
 use crate::row::{Batch, RowKind};
-use crate::state::{Collection, Entry, KeyedState, StateLayout};
+use crate::state::{Collection, Contents, Entry, KeyedState, Rows, StateLayout, Visitor};
 
 /// The slots of the left and the right rows in a key's entry.
 const ROWS: [usize; 2] = [0, 4];
@@ -35,9 +35,19 @@ struct Change<'a> {
 }
 
 impl<L: Transform, R: Transform, C: Combine> StreamJoin<L, R, C> {
-    /// A join without any row. `updating` tells whether each input takes rows back.
-    pub fn new(left_key: L, right_key: R, combine: C, shape: JoinShape, updating: [bool; 2]) -> Self {
+    /// A join without any row. `updating` tells whether each input takes rows back, and `ttls` for how many
+    /// milliseconds its rows are kept, if not for ever.
+    pub fn new(
+        left_key: L,
+        right_key: R,
+        combine: C,
+        shape: JoinShape,
+        updating: [bool; 2],
+        ttls: [Option<u64>; 2],
+    ) -> Self {
         let collections = Side::BOTH.map(|side| match side {
+            // A partner that expires takes back no result, so only a tally tells whether a row was shown padded.
+            _ if ttls != [None; 2] => Collection::DatedMultiset,
             // Without a condition, a row has a match exactly if its key has any partner.
             _ if shape.has_condition && shape.kind.tracks(side) => Collection::TalliedMultiset,
             Side::Right if !shape.kind.pairs() => Collection::Multiset,
@@ -47,7 +57,7 @@ impl<L: Transform, R: Transform, C: Combine> StreamJoin<L, R, C> {
         Self {
             left_keys: Keys::new(left_key),
             right_keys: Keys::new(right_key),
-            state: KeyedState::new(StateLayout::of(&collections)),
+            state: KeyedState::with_expiring_members(StateLayout::of(&collections), &ttls),
             matcher: Matcher { joiner: Joiner { combine, shape }, collections },
         }
     }
@@ -62,6 +72,11 @@ impl<L: Transform, R: Transform, C: Combine> Operator for StreamJoin<L, R, C> {
                 self.matcher.apply_all(side, self.right_keys.for_lookup(state, cx, input)?, state, cx, output)
             }
         }
+    }
+
+    fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        let rows = [0, 1].map(|port| (ROWS[port], Rows::of(port)));
+        state.keyed("rows", &mut self.state, Contents::rows(&rows));
     }
 }
 
@@ -101,18 +116,14 @@ impl<C: Combine> Matcher<C> {
     ) -> Result<()> {
         let Change { side, kind, row } = change;
         let (own, collection) = (ROWS[side as usize], self.collections[side as usize]);
-        let was_held = match collection {
-            _ if kind.adds() => true,
-            Collection::TalliedMultiset => entry.tallied_remove(own, row).is_some(),
-            _ => entry.remove(own, row).is_some(),
-        };
-        if !was_held {
+        if !kind.adds() && entry.remove_from(own, collection, row).is_none() {
             return Ok(());
         }
         let matches = self.meet_partners(change, entry, cx, output)?;
         match collection {
             _ if !kind.adds() => {}
             Collection::TalliedMultiset => entry.tallied_add(own, row, matches),
+            Collection::DatedMultiset => entry.dated_add(own, row, matches),
             Collection::Multiset => _ = entry.add(own, row),
             _ => entry.push(own, row),
         }
@@ -131,12 +142,13 @@ impl<C: Combine> Matcher<C> {
     ) -> Result<u64> {
         let (other, shape) = (change.side.other(), &self.joiner.shape);
         let (partners, mut matches) = (ROWS[other as usize], 0);
-        if self.collections[other as usize] == Collection::TalliedMultiset {
-            entry.update_tallies(partners, |partner, copies, tally| {
+        if let collection @ (Collection::TalliedMultiset | Collection::DatedMultiset) = self.collections[other as usize]
+        {
+            entry.update_tallies(partners, collection, |partner, copies, tally| {
                 if !self.joiner.matches(cx, change.side, change.row, partner)? {
                     return Ok(());
                 }
-                let others = if change.kind.adds() { *tally } else { *tally - 1 };
+                let others = if change.kind.adds() { *tally } else { tally.saturating_sub(1) };
                 *tally = others + u64::from(change.kind.adds());
                 matches += copies;
                 self.emit(change, partner, copies, others == 0, cx, output)
@@ -147,12 +159,13 @@ impl<C: Combine> Matcher<C> {
         if !(shape.kind.pairs() || shape.has_condition || is_only_match) {
             return Ok(u64::from(!entry.is_empty(partners)));
         }
-        for (partner, copies) in entry.members(partners) {
-            if self.joiner.matches(cx, change.side, change.row, partner)? {
-                matches += copies;
-                self.emit(change, partner, copies, is_only_match, cx, output)?;
+        entry.visit_members(partners, |partner, copies| {
+            if !self.joiner.matches(cx, change.side, change.row, partner)? {
+                return Ok(());
             }
-        }
+            matches += copies;
+            self.emit(change, partner, copies, is_only_match, cx, output)
+        })?;
         Ok(matches)
     }
 

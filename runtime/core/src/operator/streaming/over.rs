@@ -11,7 +11,7 @@ use crate::kernel::{Accumulator, Transform};
 use crate::operator::batch::OverPartition;
 use crate::operator::{Memory, Operator, Output, OverOptions};
 use crate::row::{Batch, RowKind};
-use crate::state::{Collection, Entry, KeyedState, StateLayout};
+use crate::state::{Collection, Contents, Entry, KeyedState, StateLayout, Visitor};
 use crate::value::Collation;
 
 /// A partition's rows, the results that were emitted for them, and whether those are out of date.
@@ -47,11 +47,15 @@ impl StreamOver {
         options: OverOptions,
         collation: Collation,
         latest_first: bool,
+        ttl: Option<u64>,
         memory: &Memory,
     ) -> Self {
         Self {
             keys: Keys::new(Box::new(partition)),
-            state: KeyedState::new(StateLayout { size: IS_STALE + 1, ..StateLayout::of(&[Collection::Multiset; 2]) }),
+            state: KeyedState::expiring(
+                StateLayout { size: IS_STALE + 1, ..StateLayout::of(&[Collection::Multiset; 2]) },
+                ttl,
+            ),
             stale: Batch::default(),
             sorter: Sorter { order: Keys::new(Box::new(order)), collation, latest_first, sorted: Batch::default() },
             window: OverPartition::new(facts, accumulators, options, memory),
@@ -78,6 +82,7 @@ impl Operator for StreamOver {
         for (_, key) in self.stale.iter() {
             let mut entry = self.state.entry(key);
             entry.set(IS_STALE, false);
+            entry.renew();
             self.window.compute(self.sorter.sort(&entry, cx)?, cx, &mut self.results)?;
             show(&self.results, &mut entry, output.batch);
             if entry.is_empty(ROWS) {
@@ -86,6 +91,10 @@ impl Operator for StreamOver {
             output.flush_if_full(cx)?;
         }
         Ok(())
+    }
+
+    fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        state.keyed("partitions", &mut self.state, Contents::default());
     }
 }
 

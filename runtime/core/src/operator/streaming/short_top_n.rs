@@ -7,10 +7,10 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::kernel::{Combine, Transform};
 use crate::operator::{Operator, Output};
-use crate::row::{self, Batch, RowKind, Scalar};
-use crate::state::{Collection, KeyedState, StateLayout};
+use crate::row::{Batch, RowKind, Scalar};
+use crate::state::{Collection, Contents, KeyedState, Rows, StateLayout, Visitor};
 
-/// The rows, best first, each after the length of its sort key and that key.
+/// The rows, best first, each after its sort key.
 const ROWS: usize = 0;
 const COUNT: usize = 4;
 
@@ -30,8 +30,11 @@ impl<P: Transform, O: Transform, C: Combine> ShortTopN<P, O, C> {
         Self {
             partitions: Keys::new(partition),
             order: Keys::new(order),
+            state: KeyedState::expiring(
+                StateLayout { size: COUNT + u64::WIDTH, ..StateLayout::of(&[Collection::List]) },
+                options.ttl,
+            ),
             numbering: Numbering { number, options },
-            state: KeyedState::new(StateLayout { size: COUNT + u64::WIDTH, ..StateLayout::of(&[Collection::List]) }),
             sort_key: Vec::new(),
         }
     }
@@ -46,17 +49,18 @@ impl<P: Transform, O: Transform, C: Combine> Operator for ShortTopN<P, O, C> {
             sort_key.clear();
             collation.write(sort_key, keys);
             let overtakes = |held: &[u8]| {
-                let order = bytes::compare(sort_key, split(held).0);
+                let order = bytes::compare(sort_key, bytes::split_after_key(held).0);
                 order.is_lt() || order.is_eq() && latest_first
             };
             let count = entry.get::<u64>(COUNT);
             if count == last && !entry.newest(ROWS).is_some_and(overtakes) {
                 continue;
             }
-            let parts = [&(sort_key.len() as u32).to_le_bytes(), &sort_key[..], row];
+            entry.renew();
+            let parts = [&bytes::length_of(sort_key), &sort_key[..], row];
             let (overtaken, held) = entry.push_past(ROWS, &parts, overtakes);
             let (mut rank, mut holder) = (count - overtaken + 1, row);
-            for former in held.skip(1).map(|held| split(held).1) {
+            for former in held.skip(1).map(|held| bytes::split_after_key(held).1) {
                 if numbered && former != holder {
                     numbering.update(cx, (former, rank), (holder, rank), output)?;
                 }
@@ -76,10 +80,8 @@ impl<P: Transform, O: Transform, C: Combine> Operator for ShortTopN<P, O, C> {
         }
         Ok(())
     }
-}
 
-/// The sort key and the row.
-#[inline(always)]
-fn split(held: &[u8]) -> (&[u8], &[u8]) {
-    held[u32::WIDTH..].split_at(row::get::<u32>(held, 0) as usize)
+    fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        state.keyed("rows", &mut self.state, Contents::rows(&[(ROWS, Rows::of(0).after_key())]));
+    }
 }

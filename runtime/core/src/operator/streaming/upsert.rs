@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::kernel::Transform;
 use crate::operator::{Operator, Output};
 use crate::row::{Batch, RowKind};
-use crate::state::{Collection, KeyedState, StateLayout};
+use crate::state::{Collection, Contents, KeyedState, StateLayout, Visitor};
 
 /// Keeps the row of each key, so that an update or a delete takes back what was really there. Repeats do no harm.
 pub struct Normalize<K> {
@@ -16,9 +16,13 @@ pub struct Normalize<K> {
 }
 
 impl<K: Transform> Normalize<K> {
-    /// The operator without any row. It emits `-U` only if `update_before`.
-    pub fn new(key: K, update_before: bool) -> Self {
-        Self { keys: Keys::new(key), state: KeyedState::new(StateLayout::of(&[Collection::Value])), update_before }
+    /// The operator without any row. It emits `-U` only if `update_before`, and keeps a row for `ttl` milliseconds.
+    pub fn new(key: K, update_before: bool, ttl: Option<u64>) -> Self {
+        Self {
+            keys: Keys::new(key),
+            state: KeyedState::expiring(StateLayout::of(&[Collection::Value]), ttl),
+            update_before,
+        }
     }
 }
 
@@ -27,9 +31,10 @@ impl<K: Transform> Operator for Normalize<K> {
         let mut changes = self.keys.for_lookup(&mut self.state, cx, input)?.peekable();
         while let Some((kind, row, key)) = changes.next() {
             if kind.adds() {
-                let mut entry = self.state.entry(key);
+                let (skips_repeats, mut entry) = (!self.state.expires(), self.state.entry(key));
+                entry.renew();
                 match entry.value(0) {
-                    Some(former) if former == row => continue,
+                    Some(former) if former == row && skips_repeats => continue,
                     Some(former) if self.update_before => output.batch.push(RowKind::UpdateBefore, former),
                     _ => {}
                 }
@@ -49,6 +54,10 @@ impl<K: Transform> Operator for Normalize<K> {
         }
         Ok(())
     }
+
+    fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        state.keyed("rows", &mut self.state, Contents::default());
+    }
 }
 
 /// Keeps all current rows of each key, and shows the newest. When that is taken back, the one before it returns.
@@ -58,9 +67,9 @@ pub struct MaterializeUpserts<K> {
 }
 
 impl<K: Transform> MaterializeUpserts<K> {
-    /// The operator without any row.
-    pub fn new(key: K) -> Self {
-        Self { keys: Keys::new(key), state: KeyedState::new(StateLayout::of(&[Collection::Multiset])) }
+    /// The operator without any row. It keeps those of a key for `ttl` milliseconds after the last.
+    pub fn new(key: K, ttl: Option<u64>) -> Self {
+        Self { keys: Keys::new(key), state: KeyedState::expiring(StateLayout::of(&[Collection::Multiset]), ttl) }
     }
 }
 
@@ -71,6 +80,7 @@ impl<K: Transform> Operator for MaterializeUpserts<K> {
                 let mut entry = self.state.entry(key);
                 output.batch.push(if entry.is_new() { RowKind::Insert } else { RowKind::UpdateAfter }, row);
                 entry.add_as_newest(0, row);
+                entry.renew();
             } else if let Some(mut entry) = self.state.get(key) {
                 let is_shown = entry.newest(0) == Some(row);
                 if entry.remove(0, row) != Some(0) || !is_shown {
@@ -85,5 +95,9 @@ impl<K: Transform> Operator for MaterializeUpserts<K> {
             }
         }
         Ok(())
+    }
+
+    fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        state.keyed("rows", &mut self.state, Contents::default());
     }
 }

@@ -8,7 +8,7 @@ use crate::kernel::{Accumulator, Combine, Transform};
 use crate::operator::keys::Keys;
 use crate::operator::{Operator, Output};
 use crate::row::{self, Batch, RowKind, Slot};
-use crate::state::{Collection, Entry, KeyedState, StateLayout, Timers};
+use crate::state::{Collection, Contents, Entry, KeyedState, Rows, StateLayout, Timers, Visitor};
 
 /// An end of a frame, as its distance from the current row. The frame includes it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -32,6 +32,8 @@ pub struct FrameOptions {
     pub time: Option<Slot>,
     /// Set if late rows reach it. One that is no later than what its partition has emitted is dropped.
     pub late: Option<LatePolicy>,
+    /// For how many milliseconds after its last change a partition is kept, if not for ever.
+    pub ttl: Option<u64>,
 }
 
 // The slots after the accumulator's. A row passes from AHEAD to INSIDE, and waits in UNANSWERED for its own frame.
@@ -76,8 +78,9 @@ impl<K: Transform, A: Accumulator, C: Combine> FrameAggregate<K, A, C> {
         layout.collections.extend([AHEAD, INSIDE, UNANSWERED].map(|at| (layout.size + at, Collection::List)));
         layout.size += ALARM + Timers::ALARM;
         let (late, (current, other, results)) = (options.late.clone().map(LateRows::new), Default::default());
+        let state = KeyedState::expiring(layout, options.ttl);
         let slider = Slider { accumulator, combine, options, current, other, results };
-        Self { keys: Keys::new(key), state: KeyedState::new(layout), timers: Timers::default(), late, slider }
+        Self { keys: Keys::new(key), state, timers: Timers::default(), late, slider }
     }
 }
 
@@ -95,6 +98,7 @@ impl<K: Transform, A: Accumulator, C: Combine> Operator for FrameAggregate<K, A,
                 late.drop(cx, time)?;
                 continue;
             }
+            entry.renew();
             entry.set(base + LATEST, time);
             entry.set(base + LATEST_AT, cx.watermark());
             self.slider.add(row, time, &mut entry, cx, output)?;
@@ -130,6 +134,14 @@ impl<K: Transform, A: Accumulator, C: Combine> Operator for FrameAggregate<K, A,
 
     fn waits_for_watermark(&self) -> bool {
         self.timers.next().is_some() && matches!(self.slider.options.end, FrameEdge::Millis(0..))
+    }
+
+    fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        let base = self.slider.options.layout.size;
+        let rows = [AHEAD, INSIDE, UNANSWERED].map(|at| (base + at, Rows::of(0).after(HEADER)));
+        state.keyed("partitions", &mut self.state, Contents { rows: &rows, ..Contents::ACCUMULATOR });
+        state.timers("timers", &mut self.timers);
+        self.late.iter_mut().for_each(|late| late.visit_state(state));
     }
 }
 

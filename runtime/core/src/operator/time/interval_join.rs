@@ -9,7 +9,7 @@ use crate::operator::joiner::Joiner;
 use crate::operator::keys::Keys;
 use crate::operator::{JoinShape, Operator, Output, Side};
 use crate::row::{Batch, RowKind, Slot};
-use crate::state::{Collection, Entry, KeyedState, StateLayout, Timers};
+use crate::state::{Collection, Contents, Entry, KeyedState, Rows, StateLayout, Timers, Visitor};
 
 /// Each input's rows by time and arrival, and the places of those that have no match yet.
 const ROWS: [usize; 2] = [0, 4];
@@ -95,6 +95,13 @@ impl<L: Transform, R: Transform, C: Combine> Operator for IntervalJoin<L, R, C> 
     fn waits_for_watermark(&self) -> bool {
         self.matcher.timers.next().is_some()
             && Side::BOTH.into_iter().any(|side| self.matcher.joiner.shape.kind.keeps_unmatched(side))
+    }
+
+    fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        let rows = [0, 1].map(|port| (ROWS[port], Rows::of(port)));
+        state.keyed("rows", &mut self.state, Contents::rows(&rows));
+        state.timers("timers", &mut self.matcher.timers);
+        self.matcher.late.visit_state(state);
     }
 }
 

@@ -2,6 +2,7 @@
 
 use crate::context::Context;
 use crate::error::{Error, Result};
+use crate::state::Visitor;
 use crate::types::Timestamp;
 
 const ADVICE: &str = "a longer delay in the table's WATERMARK waits for them";
@@ -53,6 +54,11 @@ impl LateRows {
         if cx.watermark() == i64::MAX {
             self.report(cx);
         }
+    }
+
+    pub fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        state.count("late rows", &mut self.count);
+        state.count("reported late rows", &mut self.reported);
     }
 
     fn report(&mut self, cx: &Context) {

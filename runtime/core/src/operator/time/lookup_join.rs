@@ -8,8 +8,8 @@ use crate::kernel::{Combine, Transform};
 use crate::operator::joiner::Joiner;
 use crate::operator::keys::Keys;
 use crate::operator::{Demand, JoinShape, Operator, Output, Side, Signal};
-use crate::row::Batch;
-use crate::state::{Collection, KeyedState, StateLayout};
+use crate::row::{Batch, RowKind};
+use crate::state::{Collection, Contents, KeyedState, Rows, StateLayout, Timers, Visitor};
 
 /// Joins each left row with the right table as it is when that ends. It keeps no left row after that.
 pub struct LookupJoin<L, R, C> {
@@ -17,8 +17,9 @@ pub struct LookupJoin<L, R, C> {
     right_keys: Keys<R>,
     joiner: Joiner<C>,
     table: Loaded,
-    /// The left rows that came before the table was complete, or `None` once it is.
-    early: Option<Batch>,
+    is_complete: bool,
+    /// The left rows that came before the table was complete, each after its kind.
+    early: Timers,
 }
 
 impl<L: Transform, R: Transform, C: Combine> LookupJoin<L, R, C> {
@@ -29,43 +30,66 @@ impl<L: Transform, R: Transform, C: Combine> LookupJoin<L, R, C> {
             right_keys: Keys::new(right_key),
             joiner: Joiner { combine, shape },
             table: Loaded(KeyedState::new(StateLayout::of(&[Collection::List]))),
-            early: Some(Batch::default()),
+            is_complete: false,
+            early: Timers::default(),
         }
     }
+}
 
-    fn look_up(&mut self, input: &Batch, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
-        let keys = &*self.left_keys.compute(cx, input)?;
-        self.table.find(keys, &mut |position, partners| {
-            let partners = partners.take_while(|_| self.joiner.can_match(keys.row(position)));
-            emit_matches(&self.joiner, input.kind(position), input.row(position), partners, cx, output)
-        })
-    }
+fn look_up<L: Transform, C: Combine>(
+    keys: &mut Keys<L>,
+    joiner: &Joiner<C>,
+    table: &mut Loaded,
+    input: &Batch,
+    cx: &mut Context,
+    output: &mut Output<'_>,
+) -> Result<()> {
+    let keys = &*keys.compute(cx, input)?;
+    table.find(keys, &mut |position, partners| {
+        let partners = partners.take_while(|_| joiner.can_match(keys.row(position)));
+        emit_matches(joiner, input.kind(position), input.row(position), partners, cx, output)
+    })
 }
 
 impl<L: Transform, R: Transform, C: Combine> Operator for LookupJoin<L, R, C> {
     fn process(&mut self, port: usize, input: &Batch, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
-        match (Side::BOTH[port], &mut self.early) {
-            (Side::Right, _) => {
+        match Side::BOTH[port] {
+            Side::Right => {
                 self.right_keys.of(cx, input)?.for_each(|(_, row, key)| self.table.0.entry(key).push(0, row))
             }
-            (Side::Left, Some(early)) => early.append(input),
-            (Side::Left, None) => self.look_up(input, cx, output)?,
+            Side::Left if self.is_complete => {
+                look_up(&mut self.left_keys, &self.joiner, &mut self.table, input, cx, output)?
+            }
+            Side::Left => input.iter().for_each(|(kind, row)| self.early.set_from(0, &[&[kind as u8], row])),
         }
         Ok(())
     }
 
     fn signal(&mut self, signal: Signal, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
-        let Some(early) = self.early.take_if(|_| signal == Signal::End(Side::Right as usize)) else { return Ok(()) };
-        self.look_up(&early, cx, output)?;
+        if signal != Signal::End(Side::Right as usize) {
+            return Ok(());
+        }
+        self.is_complete = true;
+        let Self { left_keys, joiner, table, early, .. } = self;
+        early.drain_in_batches(
+            |held| (RowKind::ALL[usize::from(held[0])], &held[1..]),
+            |batch| look_up(left_keys, joiner, table, batch, cx, output),
+        )?;
         output.advance(cx.watermark())
     }
 
     fn advance(&mut self, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
-        if self.early.is_some() { Ok(()) } else { output.advance(cx.watermark()) }
+        if self.is_complete { output.advance(cx.watermark()) } else { Ok(()) }
     }
 
     fn demand(&self) -> Demand {
-        if self.early.is_some() { Demand::First(Side::Right as usize) } else { Demand::Any }
+        if self.is_complete { Demand::Any } else { Demand::First(Side::Right as usize) }
+    }
+
+    fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        state.keyed("table", &mut self.table.0, Contents::rows(&[(0, Rows::of(1))]));
+        state.waiting_rows("early rows", &mut self.early, Rows::of(0).after(1));
+        state.flag("is complete", &mut self.is_complete);
     }
 }
 

@@ -23,6 +23,7 @@ pub use temporal_join::TemporalJoin;
 pub use watermark::{AssignWatermarks, ReplaceWatermarks, WatermarkOptions};
 pub use window::*;
 
+use crate::bytes::{sortable, sortable_pair, time_in};
 use crate::error::{Error, Result};
 use crate::row::{self, Slot};
 
@@ -47,22 +48,4 @@ fn no_time(is_null: bool) -> Error {
     }
     Error::new("a row's time is NULL, so it belongs to no window or sequence")
         .with_help("leave such rows out with WHERE ... IS NOT NULL, or give them a time with COALESCE")
-}
-
-/// Eight bytes that sort as the times do.
-#[inline]
-fn sortable(time: i64) -> [u8; 8] {
-    (time ^ i64::MIN).to_be_bytes()
-}
-
-/// The time at the start of a key that [`sortable`] began.
-#[inline]
-fn time_in(key: &[u8]) -> i64 {
-    row::get::<i64>(key, 0).swap_bytes() ^ i64::MIN
-}
-
-/// A key that sorts by time, and then by a number that tells equal times apart.
-#[inline]
-fn sortable_pair(time: i64, number: u64) -> [u8; 16] {
-    (u128::from((time ^ i64::MIN) as u64) << 64 | u128::from(number)).to_be_bytes()
 }

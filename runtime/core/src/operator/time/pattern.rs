@@ -11,7 +11,7 @@ use crate::nfa::{Automaton, Program, Thread, Threads};
 use crate::operator::keys::Keys;
 use crate::operator::{Operator, Output};
 use crate::row::{Batch, RowKind, Scalar, Slot};
-use crate::state::{Collection, Entry, KeyedState, LoneEntry, StateLayout, Timers};
+use crate::state::{Collection, Contents, Entry, KeyedState, LoneEntry, StateLayout, Timers, Visitor};
 
 const THREADS: usize = 0;
 /// The rows since the start of the oldest thread, which all threads share.
@@ -124,6 +124,11 @@ impl<K: Transform, D: Combine, A: Accumulator, M: Combine> Operator for MatchRec
             self.timers.recycle(due);
         }
         output.advance(cx.watermark())
+    }
+
+    fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        state.keyed("matches", &mut self.state, Contents::default());
+        state.timers("timers", &mut self.timers);
     }
 }
 

@@ -2,13 +2,14 @@
 
 use super::late::{LatePolicy, LateRows};
 use super::time_of;
+use crate::bytes;
 use crate::context::Context;
 use crate::error::Result;
 use crate::kernel::Transform;
 use crate::operator::keys::Keys;
 use crate::operator::{Operator, Output};
-use crate::row::{self, Batch, RowKind, Scalar, Slot};
-use crate::state::Timers;
+use crate::row::{Batch, RowKind, Slot};
+use crate::state::{Rows, Timers, Visitor};
 use crate::value::Collation;
 
 /// Holds each row until the watermark reaches its time. Rows of one time go by further keys, and then by arrival.
@@ -17,7 +18,7 @@ pub struct SortByTime<O> {
     collation: Collation,
     time: Slot,
     late: Option<(i64, LateRows)>,
-    /// Each row waits after the length of its sort key, and that key.
+    /// Each row waits after its sort key.
     rows: Timers,
     sort_key: Vec<u8>,
 }
@@ -46,7 +47,7 @@ impl<O: Transform> Operator for SortByTime<O> {
                 _ => {
                     self.sort_key.clear();
                     self.collation.write(&mut self.sort_key, keys);
-                    self.rows.set_from(time, &[&(self.sort_key.len() as u32).to_le_bytes(), &self.sort_key, row]);
+                    self.rows.set_from(time, &[&bytes::length_of(&self.sort_key), &self.sort_key, row]);
                 }
             }
         }
@@ -54,8 +55,8 @@ impl<O: Transform> Operator for SortByTime<O> {
     }
 
     fn advance(&mut self, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
-        while let Some(due) = self.rows.pop(cx.watermark()) {
-            let rows = due.iter().map(|held| held[u32::WIDTH..].split_at(row::get::<u32>(held, 0) as usize));
+        while let Some(due) = self.rows.pop_all(cx.watermark()) {
+            let rows = due.iter().map(bytes::split_after_key);
             let mut emit = |(_, row)| {
                 output.batch.push(RowKind::Insert, row);
                 output.flush_if_full(cx)
@@ -75,5 +76,10 @@ impl<O: Transform> Operator for SortByTime<O> {
 
     fn waits_for_watermark(&self) -> bool {
         self.rows.next().is_some()
+    }
+
+    fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        state.waiting_rows("rows", &mut self.rows, Rows::of(0).after_key());
+        self.late.iter_mut().for_each(|(_, late)| late.visit_state(state));
     }
 }

@@ -2,14 +2,15 @@
 
 use super::late::{LatePolicy, LateRows};
 use super::{sortable, time_in, time_of};
+use crate::bytes;
 use crate::context::Context;
 use crate::error::Result;
 use crate::kernel::{Combine, Transform};
 use crate::operator::joiner::Joiner;
 use crate::operator::keys::Keys;
 use crate::operator::{JoinShape, Operator, Output, Side};
-use crate::row::{self, Batch, RowKind, Scalar, Slot};
-use crate::state::{Collection, Entry, KeyedState, StateLayout, Timers};
+use crate::row::{Batch, RowKind, Slot};
+use crate::state::{Collection, Contents, Entry, KeyedState, Rows, StateLayout, Timers, Visitor};
 
 /// A key's versions by time. That of a delete is empty.
 const VERSIONS: usize = 0;
@@ -22,7 +23,7 @@ pub struct TemporalJoin<L, R, C> {
     joiner: Joiner<C>,
     times: [Slot; 2],
     late: LateRows,
-    /// Each left row waits after its kind, the length of its key, and that key.
+    /// Each left row waits after its kind and its key.
     probes: Timers,
     state: KeyedState,
     /// When a key's oldest version is superseded.
@@ -48,7 +49,7 @@ impl<L: Transform, R: Transform, C: Combine> TemporalJoin<L, R, C> {
     }
 
     fn answer(&mut self, probe: &[u8], time: i64, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
-        let (key, row) = probe[1 + u32::WIDTH..].split_at(row::get::<u32>(probe, 1) as usize);
+        let (key, row) = bytes::split_after_key(&probe[1..]);
         let entry = self.state.get(key).filter(|_| self.joiner.can_match(key));
         let version = entry.as_ref().and_then(|entry| {
             let position = entry.ordered_position(VERSIONS, &sortable(time.saturating_add(1))).checked_sub(1)?;
@@ -70,7 +71,7 @@ impl<L: Transform, R: Transform, C: Combine> Operator for TemporalJoin<L, R, C> 
                     // Its version, if it had one, is gone.
                     self.late.drop(cx, time)?;
                 }
-                self.probes.set_from(time, &[&[kind as u8], &(key.len() as u32).to_le_bytes(), key, row]);
+                self.probes.set_from(time, &[&[kind as u8], &bytes::length_of(key), key, row]);
             }
             return Ok(());
         }
@@ -109,6 +110,13 @@ impl<L: Transform, R: Transform, C: Combine> Operator for TemporalJoin<L, R, C> 
 
     fn waits_for_watermark(&self) -> bool {
         self.probes.next().is_some()
+    }
+
+    fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        state.keyed("versions", &mut self.state, Contents::rows(&[(VERSIONS, Rows::of(1))]));
+        state.waiting_rows("probes", &mut self.probes, Rows::of(0).after(1).after_key());
+        state.timers("expiries", &mut self.expiries);
+        self.late.visit_state(state);
     }
 }
 

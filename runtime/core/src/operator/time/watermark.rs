@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::kernel::Transform;
 use crate::operator::{Demand, News, Operator, Output};
 use crate::row::{self, Batch};
+use crate::state::Visitor;
 use crate::types::{Timestamp, quote_identifier};
 
 /// How long a table may hold results back in silence before the user is told.
@@ -177,6 +178,16 @@ impl<T: Transform> Operator for AssignWatermarks<T> {
     fn demand(&self) -> Demand {
         Demand::Paced(self.emitted)
     }
+
+    fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        state.count("part", &mut self.part.number);
+        state.flag("is last part", &mut self.part.is_last);
+        state.count("rows", &mut self.rows);
+        state.number("highest", &mut self.highest);
+        state.number("of earlier parts", &mut self.of_earlier_parts);
+        state.number("due", &mut self.due);
+        state.number("emitted", &mut self.emitted);
+    }
 }
 
 fn pass(input: &Batch, rows: Range<usize>, output: &mut Output<'_>) -> Result<()> {
@@ -216,4 +227,6 @@ impl Operator for ReplaceWatermarks {
     fn follows_clock(&self) -> bool {
         self.follows_clock
     }
+
+    fn visit_state(&mut self, _: &mut Visitor<'_>) {}
 }

@@ -9,7 +9,7 @@ use crate::ir::{Comparison, Expr, Operand, Repr, Statement};
 use crate::lower::builder::Builder;
 
 /// Which row to keep. What is compared is the last input, which is neither nested nor NULL.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Keep {
     First,
     Last,
@@ -33,7 +33,7 @@ impl Best {
             let cells = (0..feed.inputs.len()).map(|index| Cell::allocate(layout, feed.input_type(index))).collect();
             Self { keep, is_set: add_slot(layout, 1), cells }
         };
-        states.share(feed, |best: &Self| best.keep == keep, allocate)
+        states.share(feed, &format!("best {keep:?}"), allocate)
     }
 
     /// The first input of the row, or NULL if there is no row.

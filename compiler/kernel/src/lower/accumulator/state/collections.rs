@@ -21,7 +21,7 @@ pub struct Bag {
 impl Bag {
     pub fn of(states: &mut States, feed: &Feed) -> Self {
         let ty = feed.input_type(0);
-        states.share(feed, |_| true, |layout| Self { at: add_collection(layout, Collection::Multiset), ty })
+        states.share(feed, "bag", |layout| Self { at: add_collection(layout, Collection::Multiset), ty })
     }
 }
 
@@ -46,7 +46,7 @@ pub struct Sorted {
 impl Sorted {
     pub fn of(states: &mut States, feed: &Feed) -> Self {
         let ty = feed.input_type(0);
-        states.share(feed, |_| true, |layout| Self { at: add_collection(layout, Collection::OrderedMap), ty })
+        states.share(feed, "sorted", |layout| Self { at: add_collection(layout, Collection::OrderedMap), ty })
     }
 }
 
@@ -83,7 +83,7 @@ impl Sequence {
             arrivals: (!is_list).then(|| Total::allocate(layout, Repr::I64)),
             index: retracts.then(|| add_collection(layout, Collection::OrderedMap)),
         };
-        states.share(feed, |_| true, allocate)
+        states.share(feed, "sequence", allocate)
     }
 
     /// Calls a function that makes one value of them all.

@@ -6,6 +6,7 @@ mod numbers;
 mod user;
 
 use std::any::Any;
+use std::ops::Range;
 
 use flinkc_core::state::{Collection, StateLayout};
 use flinkc_core::{DataType, Kind};
@@ -49,6 +50,18 @@ pub struct Channel {
     /// What variables are named after.
     name: String,
     states: Vec<Box<dyn State>>,
+    /// The slots of each state.
+    pub parts: Vec<Part>,
+}
+
+/// Some slots of an accumulator, with what tells them from all others in any version of the query.
+#[derive(Clone)]
+pub struct Part {
+    /// The first call that needs them.
+    pub call: String,
+    /// What they keep of which values, then the same for any others that they are only right together with.
+    pub contents: Vec<(String, Feed)>,
+    pub slots: Range<usize>,
 }
 
 impl Channel {
@@ -81,6 +94,8 @@ pub struct States {
     pub retracts: bool,
     /// The name for new channels.
     pub subject: String,
+    /// The call that asks for states now.
+    pub call: String,
     channels: Vec<Channel>,
     layout: StateLayout,
 }
@@ -88,29 +103,31 @@ pub struct States {
 impl States {
     pub fn new(retracts: bool) -> Self {
         let layout = StateLayout { size: 0, collections: Vec::new() };
-        Self { retracts, subject: String::new(), channels: Vec::new(), layout }
+        Self { retracts, subject: String::new(), call: String::new(), channels: Vec::new(), layout }
     }
 
     pub fn finish(self) -> (Vec<Channel>, StateLayout) {
         (self.channels, self.layout)
     }
 
-    /// A state behind `feed` that `fits`, allocated now if there is none.
-    fn share<S: State + Clone>(
-        &mut self,
-        feed: &Feed,
-        fits: impl Fn(&S) -> bool,
-        allocate: impl FnOnce(&mut StateLayout) -> S,
-    ) -> S {
+    /// The state of this kind behind `feed`, allocated now if there is none. Kinds are part of the stored format.
+    fn share<S: State + Clone>(&mut self, feed: &Feed, kind: &str, allocate: impl FnOnce(&mut StateLayout) -> S) -> S {
         let position = self.channels.iter().position(|channel| channel.feed == *feed).unwrap_or_else(|| {
-            self.channels.push(Channel { feed: feed.clone(), name: self.subject.clone(), states: Vec::new() });
+            self.channels.push(Channel {
+                feed: feed.clone(),
+                name: self.subject.clone(),
+                states: Vec::new(),
+                parts: Vec::new(),
+            });
             self.channels.len() - 1
         });
-        let states = &mut self.channels[position].states;
-        let mut alike = states.iter().filter_map(|state| (&**state as &dyn Any).downcast_ref::<S>());
-        alike.find(|state| fits(state)).cloned().unwrap_or_else(|| {
-            let state = allocate(&mut self.layout);
+        let Channel { states, parts, .. } = &mut self.channels[position];
+        let known = parts.iter().position(|part| part.contents[0].0 == kind);
+        known.and_then(|known| (&*states[known] as &dyn Any).downcast_ref::<S>()).cloned().unwrap_or_else(|| {
+            let (start, state) = (self.layout.size, allocate(&mut self.layout));
             states.push(Box::new(state.clone()));
+            let contents = vec![(kind.into(), feed.clone())];
+            parts.push(Part { call: self.call.clone(), contents, slots: start..self.layout.size });
             state
         })
     }

@@ -47,7 +47,12 @@ pub struct Count(Total);
 
 impl Count {
     pub fn of(states: &mut States, feed: &Feed) -> Self {
-        states.share(&feed.for_counting(), |_| true, |layout| Self(Total::allocate(layout, Repr::I64)))
+        states.share(&feed.for_counting(), "count", |layout| Self(Total::allocate(layout, Repr::I64)))
+    }
+
+    /// An average shares neither its count nor its sum, so that both start together when an upgrade adds it.
+    pub fn of_average(states: &mut States, feed: &Feed) -> Self {
+        states.share(feed, "count of an average", |layout| Self(Total::allocate(layout, Repr::I64)))
     }
 
     pub fn get(&self) -> Expr {
@@ -92,7 +97,7 @@ enum Guard {
 
 impl Sum {
     /// A sum in a register of the type `repr`.
-    pub fn of(states: &mut States, feed: &Feed, repr: Repr) -> Self {
+    pub fn of(states: &mut States, feed: &Feed, repr: Repr, is_of_average: bool) -> Self {
         let retracts = states.retracts;
         let allocate = |layout: &mut StateLayout| {
             let mut counter = || Total::allocate(layout, Repr::I64);
@@ -105,7 +110,7 @@ impl Sum {
             };
             Self { total: Total::allocate(layout, repr), guard }
         };
-        states.share(feed, |sum: &Self| sum.total.0 == repr, allocate)
+        states.share(feed, &format!("sum in {repr:?}{}", if is_of_average { " of an average" } else { "" }), allocate)
     }
 
     /// The sum, which means nothing if it [`Sum::overflows`].
@@ -181,7 +186,7 @@ pub struct Moments {
 
 impl Moments {
     pub fn of(states: &mut States, feed: &Feed) -> Self {
-        states.share(feed, |_| true, |layout| Self { at: add_slot(layout, moments::SIZE), ty: feed.input_type(0) })
+        states.share(feed, "moments", |layout| Self { at: add_slot(layout, moments::SIZE), ty: feed.input_type(0) })
     }
 }
 

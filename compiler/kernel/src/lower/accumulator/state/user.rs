@@ -26,11 +26,11 @@ pub struct Object {
 impl Object {
     pub fn of(states: &mut States, feed: &Feed, function: &Arc<UserFunction>) -> Self {
         let types = feed.inputs.iter().map(|input| input.ty.clone()).collect();
-        states.share(
-            feed,
-            |object: &Self| object.function == *function,
-            |layout| Self { at: add_collection(layout, Collection::Object), function: function.clone(), types },
-        )
+        states.share(feed, &format!("object {} of {}", function.path, function.result), |layout| Self {
+            at: add_collection(layout, Collection::Object),
+            function: function.clone(),
+            types,
+        })
     }
 
     pub fn get(&self, builder: &mut Builder<'_>) -> Operand {

@@ -13,6 +13,7 @@ use crate::operator::joiner::Joiner;
 use crate::operator::{Demand, JoinShape, Operator, Output, Side, Signal};
 use crate::row::Batch;
 use crate::spill::{Memory, Record, Spool};
+use crate::state::Visitor;
 
 /// Looks the rows of one input, the probe side, up in a table of the other, the build side.
 pub struct HashJoin {
@@ -103,5 +104,9 @@ impl Operator for HashJoin {
             }
             _ => Demand::Any,
         }
+    }
+
+    fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        state.opaque();
     }
 }

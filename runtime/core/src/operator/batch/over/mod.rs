@@ -19,6 +19,7 @@ use crate::kernel::{Accumulator, Transform};
 use crate::operator::{Operator, Output, RankFunction, Signal};
 use crate::row::{self, Batch, Layout, RowKind, RowWriter, Slot};
 use crate::spill::{Memory, Reader, Record, Share, Spool};
+use crate::state::Visitor;
 use crate::types::DataType;
 use crate::value::Direction;
 
@@ -152,6 +153,10 @@ impl Operator for Over {
         partition.rows.clear();
         emitter.frames.clear();
         Ok(())
+    }
+
+    fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        state.opaque();
     }
 }
 

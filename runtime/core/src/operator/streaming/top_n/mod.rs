@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::kernel::{Combine, Transform};
 use crate::operator::{Operator, Output, RankFunction};
 use crate::row::{Batch, RowKind};
-use crate::state::KeyedState;
+use crate::state::{KeyedState, Visitor};
 use crate::value::Collation;
 
 /// What the plan knows about a ranking.
@@ -34,6 +34,8 @@ pub struct RankOptions {
     pub updating: bool,
     /// Whether anything downstream needs `-U`.
     pub update_before: bool,
+    /// For how many milliseconds after its last change a partition is kept, if not for ever.
+    pub ttl: Option<u64>,
 }
 
 /// Keeps each partition in order, and emits the rows that enter, leave or move within the range.
@@ -57,8 +59,8 @@ impl<P: Transform, O: Transform, C: Combine> TopN<P, O, C> {
         Self {
             partitions: Keys::new(partition),
             order: Keys::new(order),
+            state: KeyedState::expiring(Partition::layout(), options.ttl),
             numbering: Numbering { number, options },
-            state: KeyedState::new(Partition::layout()),
             place: Vec::new(),
         }
     }
@@ -77,16 +79,22 @@ impl<P: Transform, O: Transform, C: Combine> Operator for TopN<P, O, C> {
                 if let Some(rank) = partition.add(place, row) {
                     self.numbering.emit_effects(&partition, Change { adds: true, row, place, rank }, cx, output)?;
                     partition.trim(place);
+                    partition.entry.renew();
                 }
             } else if let Some(rank) = partition.find(place, row) {
                 self.numbering.emit_effects(&partition, Change { adds: false, row, place, rank }, cx, output)?;
                 partition.remove(place, row);
+                partition.entry.renew();
             }
             if partition.is_empty() {
                 self.state.remove(key);
             }
         }
         Ok(())
+    }
+
+    fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        state.keyed("partitions", &mut self.state, Partition::CONTENTS);
     }
 }
 

@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::RankOptions;
 use crate::operator::RankFunction;
-use crate::state::{Collection, Entry, StateLayout};
+use crate::state::{Collection, Contents, Entry, Rows, StateLayout};
 
 /// Each row under its place.
 const ROWS: usize = 0;
@@ -24,6 +24,8 @@ pub struct Partition<'a> {
 }
 
 impl Partition<'_> {
+    pub const CONTENTS: Contents<'static> = Contents::rows(&[(ROWS, Rows::of(0))]);
+
     pub fn layout() -> StateLayout {
         StateLayout { size: ARRIVALS + TICKET, ..StateLayout::of(&[Collection::OrderedMap; 3]) }
     }

@@ -7,7 +7,7 @@ use crate::kernel::{Accumulator, Transform};
 use crate::operator::keys::Keys;
 use crate::operator::{News, Operator, Output, Signal};
 use crate::row::{Batch, RowKind};
-use crate::state::{Collection, KeyedState, StateLayout, Timers};
+use crate::state::{Collection, Contents, KeyedState, StateLayout, Timers, Visitor};
 
 /// When a window shows results other than at its end: Flink's `table.exec.emit` options, in milliseconds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -157,6 +157,13 @@ impl<K: Transform, A: Accumulator> Operator for WindowAggregate<K, A> {
 
     fn waits_for_watermark(&self) -> bool {
         self.windows.timers.next().is_some()
+    }
+
+    fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        state.keyed("groups", &mut self.groups.state, Contents::ACCUMULATOR);
+        state.timers("firings", &mut self.firings);
+        state.timers("expiries", &mut self.expiries);
+        self.windows.visit_state(state);
     }
 }
 

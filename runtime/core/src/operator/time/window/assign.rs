@@ -9,6 +9,7 @@ use crate::kernel::Combine;
 use crate::operator::time::time_of;
 use crate::operator::{Operator, Output};
 use crate::row::{Batch, Slot};
+use crate::state::Visitor;
 
 /// Windows that are fixed in advance, one of which ends at every step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -71,4 +72,6 @@ impl<C: Combine> Operator for AssignWindows<C> {
         }
         Ok(())
     }
+
+    fn visit_state(&mut self, _: &mut Visitor<'_>) {}
 }

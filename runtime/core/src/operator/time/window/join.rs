@@ -8,7 +8,7 @@ use crate::operator::joiner::Joiner;
 use crate::operator::keys::Keys;
 use crate::operator::{JoinShape, Operator, Output, Side};
 use crate::row::{Batch, RowKind};
-use crate::state::{Collection, Entry, KeyedState, StateLayout};
+use crate::state::{Collection, Contents, Entry, KeyedState, Rows, StateLayout, Visitor};
 
 const ROWS: [usize; 2] = [0, 4];
 
@@ -54,7 +54,7 @@ impl<L: Transform, R: Transform, C: Combine> Operator for WindowJoin<L, R, C> {
 
     fn advance(&mut self, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
         self.windows.close(cx, |cx, key| {
-            join(&self.joiner, self.joiner.can_match(key), &self.state.entry(key), cx, output)?;
+            join(&self.joiner, self.joiner.can_match(key), &mut self.state.entry(key), cx, output)?;
             self.state.remove(key);
             Ok(())
         })?;
@@ -64,21 +64,30 @@ impl<L: Transform, R: Transform, C: Combine> Operator for WindowJoin<L, R, C> {
     fn waits_for_watermark(&self) -> bool {
         self.windows.timers.next().is_some()
     }
+
+    fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        let rows = [0, 1].map(|port| (ROWS[port], Rows::of(port)));
+        state.keyed("rows", &mut self.state, Contents::rows(&rows));
+        self.windows.visit_state(state);
+    }
 }
 
 fn join<C: Combine>(
     joiner: &Joiner<C>,
     can_match: bool,
-    entry: &Entry<'_>,
+    entry: &mut Entry<'_>,
     cx: &mut Context,
     output: &mut Output<'_>,
 ) -> Result<()> {
     let kind = joiner.shape.kind;
     for side in Side::BOTH.into_iter().filter(|&side| side == Side::Left || kind.tracks(side)) {
         let emits_pairs = side == Side::Left && kind.pairs();
-        for (row, _) in entry.members(ROWS[side as usize]) {
-            let mut has_match = false;
-            for (partner, _) in entry.members(ROWS[side.other() as usize]).take_while(|_| can_match) {
+        let (own, other) = (ROWS[side as usize], ROWS[side.other() as usize]);
+        let mut next_row = entry.first(own);
+        while let Some(current) = next_row {
+            let (mut has_match, mut next_partner) = (false, entry.first(other).filter(|_| can_match));
+            while let Some(candidate) = next_partner {
+                let (row, partner) = (entry.member(current).0, entry.member(candidate).0);
                 if joiner.matches(cx, side, row, partner)? {
                     has_match = true;
                     if !emits_pairs {
@@ -87,9 +96,11 @@ fn join<C: Combine>(
                     joiner.emit_pair(cx, RowKind::Insert, side, row, partner, output.batch)?;
                     output.flush_if_full(cx)?;
                 }
+                next_partner = entry.next(other, candidate);
             }
-            joiner.emit_alone(cx, RowKind::Insert, side, row, has_match, output.batch)?;
+            joiner.emit_alone(cx, RowKind::Insert, side, entry.member(current).0, has_match, output.batch)?;
             output.flush_if_full(cx)?;
+            next_row = entry.next(own, current);
         }
     }
     Ok(())

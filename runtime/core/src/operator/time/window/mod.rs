@@ -19,7 +19,7 @@ use super::late::{LatePolicy, LateRows};
 use crate::context::Context;
 use crate::error::Result;
 use crate::row::{self, Scalar};
-use crate::state::{Due, Timers};
+use crate::state::{Due, Timers, Visitor};
 use crate::types::Timestamp;
 
 /// Relates the bounds of windows to the times of rows and watermarks.
@@ -128,6 +128,11 @@ impl OpenWindows {
     #[inline]
     fn open(&mut self, key: &[u8]) {
         self.timers.set(self.end_of(key), key);
+    }
+
+    fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        state.timers("open windows", &mut self.timers);
+        self.late.visit_state(state);
     }
 
     /// Calls `finish` with each key whose window has closed.

@@ -10,7 +10,7 @@ use crate::operator::time::late::{LatePolicy, LateRows};
 use crate::operator::time::{sortable, time_in, time_of};
 use crate::operator::{Operator, Output};
 use crate::row::{self, Batch, RowKind, Scalar, Slot};
-use crate::state::{Collection, Entry, KeyedState, StateLayout, Timers};
+use crate::state::{Collection, Contents, Entry, KeyedState, Rows, StateLayout, Timers, Visitor};
 
 /// A partition's open sessions by their starts, each with the number under which its contents are kept.
 const OPEN: usize = 0;
@@ -20,10 +20,12 @@ const LAST: usize = 12;
 const ALARM: usize = 28;
 
 /// What a session keeps of its rows.
-trait Contents {
+trait Summary {
+    const CONTENTS: Contents<'static>;
+
     fn add(&mut self, cx: &Context, kind: RowKind, row: &[u8], session: &mut Entry<'_>) -> Result<()>;
 
-    /// Fills an empty buffer with what [`Contents::merge`] takes.
+    /// Fills an empty buffer with what [`Summary::merge`] takes.
     fn export(&self, session: &Entry<'_>, out: &mut Vec<u8>) -> Result<()>;
 
     fn merge(&mut self, cx: &Context, exported: &[u8], session: &mut Entry<'_>) -> Result<()>;
@@ -65,7 +67,7 @@ struct Session {
     number: u64,
 }
 
-impl<K: Transform, S: Contents> Sessions<K, S> {
+impl<K: Transform, S: Summary> Sessions<K, S> {
     fn new(
         key: K,
         contents: S,
@@ -92,7 +94,7 @@ impl<K: Transform, S: Contents> Sessions<K, S> {
     }
 }
 
-impl<K: Transform, S: Contents + Send> Operator for Sessions<K, S> {
+impl<K: Transform, S: Summary + Send> Operator for Sessions<K, S> {
     fn process(&mut self, _: usize, input: &Batch, cx: &mut Context, _: &mut Output<'_>) -> Result<()> {
         for (kind, row, key) in self.keys.of(cx, input)? {
             let time = time_of(row, self.time)?;
@@ -171,6 +173,13 @@ impl<K: Transform, S: Contents + Send> Operator for Sessions<K, S> {
     fn waits_for_watermark(&self) -> bool {
         self.timers.next().is_some()
     }
+
+    fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        state.keyed("sessions", &mut self.store.state, S::CONTENTS);
+        state.keyed("partitions", &mut self.partitions, Contents::default());
+        state.timers("timers", &mut self.timers);
+        self.late.visit_state(state);
+    }
 }
 
 fn nth(partition: &Entry<'_>, position: u64) -> Option<Session> {
@@ -178,7 +187,7 @@ fn nth(partition: &Entry<'_>, position: u64) -> Option<Session> {
     Some(Session { start: time_in(start), number: row::get(number, 0) })
 }
 
-impl<S: Contents> Store<S> {
+impl<S: Summary> Store<S> {
     /// A session's entry, whose end is then at least `end`.
     #[inline]
     fn open(&mut self, key: &[u8], session: Session, end: i64) -> (&mut S, Entry<'_>) {
@@ -239,21 +248,21 @@ impl<C: Combine> AssignSessions<C> {
 }
 
 /// A row is held after its kind, and exported after its length.
-impl<C: Combine> Contents for AssignSessions<C> {
+impl<C: Combine> Summary for AssignSessions<C> {
+    const CONTENTS: Contents<'static> = Contents::rows(&[(0, Rows::of(0).after(1))]);
+
     fn add(&mut self, cx: &Context, kind: RowKind, row: &[u8], session: &mut Entry<'_>) -> Result<()> {
         session.push(0, cx.build(|held| held.extend([kind as u8].iter().chain(row))));
         Ok(())
     }
 
     fn export(&self, session: &Entry<'_>, out: &mut Vec<u8>) -> Result<()> {
-        session.members(0).for_each(|(held, _)| out.extend((held.len() as u32).to_le_bytes().iter().chain(held)));
+        session.members(0).for_each(|(held, _)| out.extend(bytes::length_of(held).iter().chain(held)));
         Ok(())
     }
 
-    fn merge(&mut self, _: &Context, mut exported: &[u8], session: &mut Entry<'_>) -> Result<()> {
-        while let Some(length) = exported.split_off(..4).map(|length| row::get::<u32>(length, 0)) {
-            session.push(0, exported.split_off(..length as usize).unwrap_or_default());
-        }
+    fn merge(&mut self, _: &Context, exported: &[u8], session: &mut Entry<'_>) -> Result<()> {
+        bytes::values_in(exported).for_each(|held| session.push(0, held));
         Ok(())
     }
 
@@ -266,7 +275,7 @@ impl<C: Combine> Contents for AssignSessions<C> {
         output: &mut Output<'_>,
     ) -> Result<()> {
         let window = self.calendar.window_row(cx, start, end);
-        session.members(0).try_for_each(|(held, _)| {
+        session.visit_members(0, |held, _| {
             self.combine.combine(cx, RowKind::ALL[usize::from(held[0])], &held[1..], &window, output.batch)?;
             output.flush_if_full(cx)
         })
@@ -296,7 +305,9 @@ impl<A: Accumulator> SessionAggregate<A> {
     }
 }
 
-impl<A: Accumulator> Contents for SessionAggregate<A> {
+impl<A: Accumulator> Summary for SessionAggregate<A> {
+    const CONTENTS: Contents<'static> = Contents::ACCUMULATOR;
+
     #[inline]
     fn add(&mut self, cx: &Context, _: RowKind, row: &[u8], session: &mut Entry<'_>) -> Result<()> {
         self.accumulator.accumulate(cx, row, session)

@@ -8,7 +8,7 @@ use crate::operator::keys::Keys;
 use crate::operator::time::{sortable_pair, time_in, time_of};
 use crate::operator::{Operator, Output};
 use crate::row::{self, Batch, RowKind, Slot};
-use crate::state::{Collection, KeyedState, LoneEntry, StateLayout, Timers};
+use crate::state::{Collection, Contents, KeyedState, LoneEntry, StateLayout, Timers, Visitor};
 
 /// A key's finished slices by their ends, as exported accumulators, and how many it has had.
 const SLICES: usize = 0;
@@ -108,11 +108,11 @@ impl<K: Transform, A: Accumulator> Operator for SliceAggregate<K, A> {
         while let Some(end) = slices.timers.next().into_iter().chain(windows.timers.next()).min()
             && slices.calendar.is_closed(cx, end)
         {
-            for key in slices.timers.pop(end).iter().flat_map(|due| due.iter()) {
-                windows.seal(key, end, cx, output)?;
+            while let Some(due) = slices.timers.pop(end) {
+                due.iter().try_for_each(|key| windows.seal(key, end, cx, output))?;
             }
-            for key in windows.timers.pop(end).iter().flat_map(|due| due.iter()) {
-                windows.emit(key, end, cx, output)?;
+            while let Some(due) = windows.timers.pop(end) {
+                due.iter().try_for_each(|key| windows.emit(key, end, cx, output))?;
             }
         }
         slices.late.conclude(cx);
@@ -121,6 +121,18 @@ impl<K: Transform, A: Accumulator> Operator for SliceAggregate<K, A> {
 
     fn waits_for_watermark(&self) -> bool {
         self.slices.timers.next().or(self.windows.timers.next()).is_some()
+    }
+
+    fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        let Windows { open_slices, finished_slices, timers, layout, .. } = &mut self.windows;
+        state.keyed("open slices", open_slices, Contents::ACCUMULATOR);
+        state.keyed(
+            "finished slices",
+            finished_slices,
+            Contents { exported: Some((SLICES, layout)), ..Contents::default() },
+        );
+        state.timers("next windows", timers);
+        self.slices.visit_state(state);
     }
 }
 

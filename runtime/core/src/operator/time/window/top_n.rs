@@ -8,7 +8,7 @@ use crate::operator::keys::Keys;
 use crate::operator::streaming::top_n::{Numbering, Partition};
 use crate::operator::{Operator, Output, RankOptions};
 use crate::row::{Batch, RowKind};
-use crate::state::KeyedState;
+use crate::state::{KeyedState, Visitor};
 
 /// Keeps the best rows of each partition, and emits them once, when its window closes.
 pub struct WindowTopN<P, O, C> {
@@ -69,5 +69,10 @@ impl<P: Transform, O: Transform, C: Combine> Operator for WindowTopN<P, O, C> {
 
     fn waits_for_watermark(&self) -> bool {
         self.windows.timers.next().is_some()
+    }
+
+    fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        state.keyed("partitions", &mut self.state, Partition::CONTENTS);
+        self.windows.visit_state(state);
     }
 }

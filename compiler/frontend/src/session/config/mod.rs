@@ -1,5 +1,7 @@
 //! `SET` and `RESET`.
 
+mod state;
+
 use flinkc_connectors::quantity;
 use flinkc_core::error::{nearest, quoted};
 use flinkc_core::operator::MemoryOptions;
@@ -8,6 +10,8 @@ use flinkc_plan::job::{ChangelogSettings, Settings, TimeSettings};
 use flinkc_plan::tuning::{Algorithm, OptimizerSettings};
 use flinkc_plan::{Diagnostic, Result};
 
+pub use self::state::note_on_checkpoints;
+use self::state::set_state;
 use crate::ast::{Name, Properties, Property};
 use crate::validate::{Enforcers, LengthEnforcer};
 
@@ -17,13 +21,8 @@ const FLINK_OPTIONS: &str = include_str!("flink_options.txt");
 /// The options that Flink does not have.
 const OWN_OPTIONS: [&str; 2] = ["flinkc.late-rows", "flinkc.match.max-partial-matches"];
 
-pub const STATE_IS_KEPT: &str = "state is kept until the job ends";
-const NO_CHECKPOINTS: &str = "no checkpoints are written, so a job that stops starts again from the beginning";
-
 /// Options that change answers in ways that are still missing, each with the value that changes nothing.
 const MISSING: &[(&str, &str)] = &[
-    ("execution.savepoint.path", ""),
-    ("execution.state-recovery.path", ""),
     ("table.column-expansion-strategy", ""),
     ("table.exec.legacy-cast-behaviour", "disabled"),
     ("table.exec.sink.nested-constraint-enforcer", "ignore"),
@@ -33,15 +32,11 @@ const MISSING: &[(&str, &str)] = &[
 ];
 
 /// Options that a script runs without, each with the value that asks for nothing, and what happens in its place.
-const UNHEEDED: &[(&str, &str, &str)] = &[
-    ("execution.checkpointing.dir", "", NO_CHECKPOINTS),
-    ("execution.checkpointing.interval", "0", NO_CHECKPOINTS),
-    ("execution.checkpointing.savepoint-dir", "", NO_CHECKPOINTS),
-    ("state.checkpoints.dir", "", NO_CHECKPOINTS),
-    ("state.savepoints.dir", "", NO_CHECKPOINTS),
-    ("table.dml-sync", "true", "each statement runs to its end before the next; a statement set runs INSERTs together"),
-    ("table.exec.state.ttl", "0", STATE_IS_KEPT),
-];
+const UNHEEDED: &[(&str, &str, &str)] = &[(
+    "table.dml-sync",
+    "true",
+    "each statement runs to its end before the next; a statement set runs INSERTs together",
+)];
 
 /// The options in force.
 #[derive(Default)]
@@ -78,15 +73,15 @@ impl Config {
             _ if set_optimizer(&mut self.settings.optimizer, &option)? => None,
             _ if set_time(&mut self.settings.time, &option)? => None,
             _ if set_changelog(&mut self.settings.changelog, &option)? => None,
+            _ if set_state(&mut self.settings.state, &option)? => None,
             "taskmanager.memory.managed.size" => {
-                let size = quantity::size(&option.value).ok_or_else(|| invalid(&option, "a size such as '512 mb'"))?;
+                let size = size(&option)?;
                 // Streaming jobs for Flink set 0 to give its memory to the heap.
                 self.settings.memory.budget = if size == 0 { MemoryOptions::default().budget } else { size };
                 None
             }
             "io.tmp.dirs" => {
-                let folders = option.value.split([',', '|', if cfg!(windows) { ';' } else { ':' }]).map(str::trim);
-                self.settings.memory.folders = folders.filter(|folder| !folder.is_empty()).map(Into::into).collect();
+                self.settings.memory.folders = folders(&option);
                 None
             }
             "parallelism.default" | "table.exec.resource.default-parallelism" => parallelism(&option)?,
@@ -192,6 +187,16 @@ fn millis(option: &Property) -> Result<u64> {
     Ok(duration.as_millis() as u64)
 }
 
+fn size(option: &Property) -> Result<u64> {
+    quantity::size(&option.value).ok_or_else(|| invalid(option, "a size such as '512 mb'"))
+}
+
+fn folders(option: &Property) -> Vec<String> {
+    let list = option.value.replace("file://", "");
+    let folders = list.split([',', '|', if cfg!(windows) { ';' } else { ':' }]).map(str::trim);
+    folders.filter(|folder| !folder.is_empty()).map(Into::into).collect()
+}
+
 fn choice<T: Copy>(option: &Property, choices: &[(&str, T)]) -> Result<T> {
     let found = choices.iter().find(|(word, _)| word.eq_ignore_ascii_case(option.value.trim()));
     let words = || choices.iter().map(|(word, _)| quoted(word)).collect::<Vec<_>>().join(" or ");
@@ -214,9 +219,7 @@ fn invalid(option: &Property, expected: &str) -> Diagnostic {
 fn without_effect(option: &Property) -> Result<Option<String>> {
     let (key, value) = (option.key.text.as_str(), option.value.trim());
     check_known(&option.key)?;
-    // A length of time that is 0 can have any unit.
-    let is_zero = || value.trim_end_matches(char::is_alphabetic).trim().parse() == Ok(0_u64);
-    let is = |neutral: &str| value.eq_ignore_ascii_case(neutral) || neutral == "0" && is_zero();
+    let is = |neutral: &str| value.eq_ignore_ascii_case(neutral);
     if let Some((_, neutral)) = MISSING.iter().find(|(name, _)| *name == key) {
         let error = Diagnostic::unsupported(option.value_span, format!("'{key}' = {}", quoted(value)));
         return if is(neutral) {

@@ -1,22 +1,19 @@
-//! Runs a script's jobs from a command line. `flinkc run` and built executables share it, and so take the same flags.
+//! The flags that are read when a script runs, and not when it is compiled.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
-use std::process::ExitCode;
 
 use flinkc_core::error::{nearest, printable, quoted};
 use flinkc_core::{Error, Result};
 
-use crate::Instance;
-use crate::console::Format;
-use crate::stdout::write_lines;
+use super::Launcher;
+use crate::filesystem::local_path;
 
-/// A flag that is read when a script runs, and not when it is compiled.
+/// One of the [`FLAGS`].
 pub struct Flag {
     /// Its name, without the dashes.
     pub name: &'static str,
-    /// What the help calls its value.
-    pub value_name: &'static str,
+    /// What the help calls its value, if it takes one.
+    pub value_name: Option<&'static str>,
     /// Its line in the help.
     pub help: &'static str,
     /// Checks a value and applies it.
@@ -24,27 +21,33 @@ pub struct Flag {
 }
 
 /// Every run-time flag.
-pub const FLAGS: &[Flag] = &[Flag {
-    name: "format",
-    value_name: "FORMAT",
-    help: "How to print results: table (the default), changelog, csv, json or strings",
-    set: |launcher, value| value.parse().map(|format| launcher.format = format),
-}];
-
-/// Runs jobs as the [`FLAGS`] ask.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Launcher {
-    format: Format,
-}
+pub const FLAGS: &[Flag] = &[
+    Flag {
+        name: "format",
+        value_name: Some("FORMAT"),
+        help: "How to print results: table (the default), changelog, csv, json or strings",
+        set: |launcher, value| value.parse().map(|format| launcher.format = format),
+    },
+    Flag {
+        name: "from-savepoint",
+        value_name: Some("PATH"),
+        help: "Restore a savepoint or a checkpoint, or the newest in a folder",
+        set: |launcher, path| local_path(path).map(|path| launcher.savepoint = Some(path.into())),
+    },
+    Flag {
+        name: "allow-state-loss",
+        value_name: None,
+        help: "Restore even if the script has no place for some of the saved state",
+        set: |launcher, _| {
+            launcher.allows_loss = true;
+            Ok(())
+        },
+    },
+];
 
 impl Launcher {
-    /// Runs each job to its end before it starts the next, which may read what it wrote.
-    pub fn run(&self, jobs: impl IntoIterator<Item = impl FnOnce() -> Result<Instance>>) -> Result<()> {
-        jobs.into_iter().try_for_each(|start| start()?.run(self.format, Box::new(io::stdout())))
-    }
-
     /// Reads `--flag value` and `--flag=value`. It gives `None` if help is asked for.
-    fn from_arguments(arguments: impl Iterator<Item = OsString>) -> Result<Option<Self>> {
+    pub(super) fn from_arguments(arguments: impl Iterator<Item = OsString>) -> Result<Option<Self>> {
         let mut arguments = arguments.map(|argument| argument.to_string_lossy().into_owned());
         let (mut launcher, mut seen) = (Self::default(), Vec::new());
         while let Some(argument) = arguments.next() {
@@ -58,31 +61,15 @@ impl Launcher {
                 return Err(Error::new(format!("'{name}' is given more than once")));
             }
             seen.push(flag.name);
-            let value = value.map(str::to_owned).or_else(|| arguments.next());
+            let value = match (flag.value_name, value) {
+                (None, Some(_)) => return Err(Error::new(format!("'{name}' takes no value"))),
+                (None, None) => Some(String::new()),
+                (Some(_), value) => value.map(str::to_owned).or_else(|| arguments.next()),
+            };
             let value = value.ok_or_else(|| Error::new(format!("'{name}' needs a value")).with_help(flag.help))?;
             (flag.set)(&mut launcher, &value)?;
         }
         Ok(Some(launcher))
-    }
-}
-
-/// The `main` of a built executable.
-pub fn main(jobs: &[fn() -> Result<Instance>]) -> ExitCode {
-    const BAD_USAGE: u8 = 2;
-    let mut arguments = std::env::args_os();
-    let program = arguments.next().unwrap_or_default();
-    let (outcome, failure) = match Launcher::from_arguments(arguments) {
-        Ok(Some(launcher)) => (launcher.run(jobs), ExitCode::FAILURE),
-        Ok(None) => (write_lines(io::stdout(), help(&program.to_string_lossy()).as_bytes()), ExitCode::FAILURE),
-        Err(error) => (Err(error), BAD_USAGE.into()),
-    };
-    match outcome {
-        Err(error) if !error.is_closed_output() => {
-            // If standard error is closed too, the status is all that is left to say it with.
-            _ = writeln!(io::stderr(), "error: {error}");
-            failure
-        }
-        _ => ExitCode::SUCCESS,
     }
 }
 
@@ -94,8 +81,9 @@ fn unexpected(argument: &str) -> Error {
     Error::new(format!("unexpected argument {}", quoted(argument))).with_help(help)
 }
 
-fn help(program: &str) -> String {
-    let flags = FLAGS.iter().map(|flag| (format!("    --{} <{}>", flag.name, flag.value_name), flag.help));
+pub(super) fn help(program: &str) -> String {
+    let value = |flag: &Flag| flag.value_name.map(|name| format!(" <{name}>")).unwrap_or_default();
+    let flags = FLAGS.iter().map(|flag| (format!("    --{}{}", flag.name, value(flag)), flag.help));
     let flags: Vec<_> = flags.chain([("-h, --help".to_owned(), "Print help")]).collect();
     let width = flags.iter().map(|(usage, _)| usage.len()).max().unwrap_or(0);
     let lines: String = flags.iter().map(|(usage, help)| format!("  {usage:width$}  {help}\n")).collect();
@@ -105,6 +93,7 @@ fn help(program: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::console::Format;
 
     fn parse(line: &str) -> Result<Option<Launcher>> {
         Launcher::from_arguments(line.split_whitespace().map(Into::into))
@@ -125,6 +114,7 @@ mod tests {
             ("--fromat csv", "unexpected argument '--fromat'\n  help: did you mean '--format'?"),
             ("job.sql", "unexpected argument 'job.sql'"),
             ("--format", "'--format' needs a value"),
+            ("--allow-state-loss=no", "'--allow-state-loss' takes no value"),
             ("--format xml", "'xml' is not an output format"),
             ("--format csv --format json", "'--format' is given more than once"),
         ] {

@@ -1,0 +1,195 @@
+//! How plain data is stored: numbers as LEB128, signed ones after zigzag, a list after its length, and the fields of
+//! a struct in order. `docs/checkpoint-format.md` depends on all of it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use crate::error::{Error, Result};
+use crate::row::Repr;
+use crate::state::Collection;
+
+/// A value that can be stored.
+pub trait Codec: Sized {
+    /// Appends its bytes.
+    fn write(&self, out: &mut Vec<u8>);
+
+    /// Takes it from the start of `input`, unless that is malformed.
+    fn read(input: &mut &[u8]) -> Option<Self>;
+}
+
+/// The bytes of a value.
+pub fn encode(value: &impl Codec) -> Vec<u8> {
+    let mut out = Vec::new();
+    value.write(&mut out);
+    out
+}
+
+/// The value that is all of these bytes.
+pub fn decode<T: Codec>(mut bytes: &[u8]) -> Result<T> {
+    T::read(&mut bytes).filter(|_| bytes.is_empty()).ok_or_else(|| Error::new("the saved state is malformed"))
+}
+
+/// Implements [`Codec`] for structs, by these fields in this order.
+#[macro_export]
+macro_rules! stored_structs {
+    ($($name:ident { $($field:ident),* })*) => {$(
+        impl $crate::checkpoint::codec::Codec for $name {
+            fn write(&self, out: &mut Vec<u8>) {
+                $($crate::checkpoint::codec::Codec::write(&self.$field, out);)*
+            }
+
+            fn read(input: &mut &[u8]) -> Option<Self> {
+                Some(Self { $($field: $crate::checkpoint::codec::Codec::read(input)?),* })
+            }
+        }
+    )*};
+}
+
+impl Codec for u8 {
+    fn write(&self, out: &mut Vec<u8>) {
+        out.push(*self);
+    }
+
+    fn read(input: &mut &[u8]) -> Option<Self> {
+        input.split_off_first().copied()
+    }
+}
+
+impl Codec for u64 {
+    fn write(&self, out: &mut Vec<u8>) {
+        let mut rest = *self;
+        while rest >= 0x80 {
+            out.push(rest as u8 | 0x80);
+            rest >>= 7;
+        }
+        out.push(rest as u8);
+    }
+
+    fn read(input: &mut &[u8]) -> Option<Self> {
+        let length = input.iter().take(10).position(|byte| byte & 0x80 == 0)? + 1;
+        Some(input.split_off(..length)?.iter().rfold(0, |number, &byte| number << 7 | Self::from(byte & 0x7f)))
+    }
+}
+
+/// Implements [`Codec`] for types that are stored as another.
+macro_rules! stored_as {
+    ($($ty:ty => $stored:ty, $to:expr, $from:expr;)*) => {$(
+        impl Codec for $ty {
+            fn write(&self, out: &mut Vec<u8>) {
+                let to: fn(&Self) -> $stored = $to;
+                to(self).write(out);
+            }
+
+            fn read(input: &mut &[u8]) -> Option<Self> {
+                <$stored>::read(input).and_then($from)
+            }
+        }
+    )*};
+}
+
+const REPRS: [Repr; 9] = {
+    use Repr::*;
+    [Bool, I8, I16, I32, I64, I128, F32, F64, Bytes]
+};
+const COLLECTIONS: [Collection; 7] = {
+    use Collection::*;
+    [Value, Object, List, Multiset, TalliedMultiset, OrderedMap, DatedMultiset]
+};
+
+fn position_in<T: PartialEq>(variants: &[T], variant: &T) -> usize {
+    variants.iter().position(|other| other == variant).expect("every variant is listed")
+}
+
+stored_as! {
+    bool => u8, |&flag| flag.into(), |byte| (byte < 2).then_some(byte == 1);
+    u32 => u64, |&number| number.into(), |number| number.try_into().ok();
+    usize => u64, |&number| number as u64, |number| number.try_into().ok();
+    i64 => u64, |&number| (number << 1 ^ number >> 63) as u64, |bits| Some((bits >> 1) as i64 ^ -((bits & 1) as i64));
+    String => Vec<u8>, |text| text.as_bytes().into(), |bytes| String::from_utf8(bytes).ok();
+    PathBuf => Vec<u8>, |path| path.as_os_str().as_encoded_bytes().into(), path_of;
+    Repr => usize, |repr| position_in(&REPRS, repr), |position| REPRS.get(position).copied();
+    Collection => usize, |kind| position_in(&COLLECTIONS, kind), |position| COLLECTIONS.get(position).copied();
+}
+
+fn path_of(bytes: Vec<u8>) -> Option<PathBuf> {
+    #[cfg(unix)]
+    return Some(<std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(bytes).into());
+    #[cfg(not(unix))]
+    String::from_utf8(bytes).ok().map(Into::into)
+}
+
+impl<T: Codec> Codec for Option<T> {
+    fn write(&self, out: &mut Vec<u8>) {
+        self.is_some().write(out);
+        self.iter().for_each(|value| value.write(out));
+    }
+
+    fn read(input: &mut &[u8]) -> Option<Self> {
+        if bool::read(input)? { T::read(input).map(Some) } else { Some(None) }
+    }
+}
+
+impl<A: Codec, B: Codec> Codec for (A, B) {
+    fn write(&self, out: &mut Vec<u8>) {
+        self.0.write(out);
+        self.1.write(out);
+    }
+
+    fn read(input: &mut &[u8]) -> Option<Self> {
+        Some((A::read(input)?, B::read(input)?))
+    }
+}
+
+fn read_list<T: Codec, L: FromIterator<T>>(input: &mut &[u8]) -> Option<L> {
+    (0..usize::read(input)?).map(|_| T::read(input)).collect()
+}
+
+impl<T: Codec> Codec for Vec<T> {
+    fn write(&self, out: &mut Vec<u8>) {
+        self.len().write(out);
+        self.iter().for_each(|item| item.write(out));
+    }
+
+    fn read(input: &mut &[u8]) -> Option<Self> {
+        read_list(input)
+    }
+}
+
+impl<T: Codec + Ord> Codec for BTreeSet<T> {
+    fn write(&self, out: &mut Vec<u8>) {
+        self.len().write(out);
+        self.iter().for_each(|item| item.write(out));
+    }
+
+    fn read(input: &mut &[u8]) -> Option<Self> {
+        read_list(input)
+    }
+}
+
+impl<K: Codec + Ord, V: Codec> Codec for BTreeMap<K, V> {
+    fn write(&self, out: &mut Vec<u8>) {
+        self.len().write(out);
+        for (key, value) in self {
+            key.write(out);
+            value.write(out);
+        }
+    }
+
+    fn read(input: &mut &[u8]) -> Option<Self> {
+        read_list::<(K, V), _>(input)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_bytes_are_as_documented_and_no_part_of_them_decodes() {
+        let value = (vec![(300u64, -2i64), (u64::MAX, i64::MIN)], Some(String::from("é")));
+        let bytes = encode(&value);
+        assert_eq!(bytes[..4], [2, 0xac, 0x02, 3]);
+        assert_eq!(decode(&bytes), Ok(value));
+        assert!((0..bytes.len()).all(|end| decode::<(Vec<(u64, i64)>, Option<String>)>(&bytes[..end]).is_err()));
+    }
+}

@@ -1,0 +1,200 @@
+//! How a job begins: afresh, from its newest checkpoint, or from a savepoint.
+
+use std::path::Path;
+
+use super::Job;
+use super::checkpoints::Checkpoints;
+use super::node::{self, Work};
+use crate::checkpoint::{
+    Comparison, Fate, Folder, Header, Identity, Origin, Saved, SavedNode, StateOptions, unique_number,
+};
+use crate::connector::Start;
+use crate::error::{Error, Result};
+use crate::state::Piece;
+use crate::types::Timestamp;
+
+/// A snapshot to start from.
+struct Beginning<'a> {
+    saved: Saved<'a>,
+    /// Whether it is the job's own newest checkpoint, and not one that the user chose.
+    is_resumed: bool,
+}
+
+impl Job {
+    /// Applies the options to a job that has all of its nodes and has not run, and restores any state. The bytes of a
+    /// `snapshot` count before any file.
+    pub fn begin(&mut self, options: &StateOptions, snapshot: Option<&[u8]>) -> Result<()> {
+        self.options = options.clone();
+        self.guarded(|job| {
+            let lock = |folder: &str| Folder::lock(Path::new(folder), &job.environment.files);
+            let folder = options.checkpoints.as_ref().map(|checkpoints| lock(&checkpoints.folder)).transpose()?;
+            let mut beginning = job.choose(folder.as_ref(), snapshot)?;
+            let is_fed = job.nodes.iter().any(|node| matches!(node.work, Work::HostInput));
+            job.place_state(options, !options.is_batch && (options.is_durable() || is_fed || beginning.is_some()))?;
+            job.lineage =
+                Header { job_id: unique_number(), job_number: options.number, is_blank: true, ..Header::default() };
+            match &mut beginning {
+                // Any query may follow one that got nowhere, but the files that it began must go.
+                Some(Beginning { saved, is_resumed: true }) if saved.manifest.header.is_blank => {
+                    let origins = Comparison::new(&saved.manifest.nodes, &job.identities).origins;
+                    let former = |index: usize| origins[index].as_ref().map(|(old, _)| &saved.manifest.nodes[*old]);
+                    job.begin_sinks(former, Start { saved: None, is_resumed: true, is_checkpointed: true })?;
+                }
+                Some(beginning) => job.restore(beginning, folder.as_ref())?,
+                None => job.begin_sinks(|_| None, Start { is_checkpointed: folder.is_some(), ..Start::default() })?,
+            }
+            let is_blank = std::mem::take(&mut job.lineage.is_blank);
+            let (Some(folder), Some(checkpoints), false) = (folder, &options.checkpoints, job.has_finished) else {
+                return Ok(());
+            };
+            for input in job.sources.iter().filter_map(|(_, source)| source.unrepeatable_input()) {
+                job.environment.warn(format_args!(
+                    "{input} cannot be read again, so a restart lacks whatever came from it after the last checkpoint"
+                ));
+            }
+            job.checkpoints = Some(Checkpoints::new(folder, checkpoints, &job.environment)?);
+            job.take_first_checkpoint(is_blank)
+        })
+    }
+
+    /// A job that is started again with the same savepoint goes on from the checkpoints that it has taken since.
+    fn choose<'a>(&self, folder: Option<&Folder>, snapshot: Option<&'a [u8]>) -> Result<Option<Beginning<'a>>> {
+        let chosen = |mut saved: Saved<'a>| saved.verify().map(|()| Some(Beginning { saved, is_resumed: false }));
+        let resumed = |saved| Beginning { saved, is_resumed: true };
+        let newest = || folder.map_or(Ok(None), |folder| folder.newest(&self.environment));
+        let path = match (snapshot, &self.options.restore_from) {
+            (None, None) => return Ok(newest()?.map(resumed)),
+            _ if self.options.is_batch => return Err(Error::new("a job in batch mode has no state to restore")),
+            (Some(bytes), _) => return chosen(Saved::from_bytes(bytes)?),
+            (None, Some(path)) => Path::new(path),
+        };
+        let savepoint = Saved::open(path);
+        let is_origin = |origin: &Origin| match &savepoint {
+            Ok(savepoint) => origin.id == savepoint.manifest.header.id,
+            Err(_) => origin.path == path,
+        };
+        let descends = |header: &Header| header.origin.as_ref().is_some_and(is_origin);
+        match folder.map_or(Ok(false), |folder| folder.has_checkpoint(descends))? {
+            true => Ok(newest()?.map(resumed)),
+            false => chosen(savepoint?),
+        }
+    }
+
+    fn restore(&mut self, Beginning { saved, is_resumed }: &mut Beginning<'_>, folder: Option<&Folder>) -> Result<()> {
+        let comparison = Comparison::new(&saved.manifest.nodes, &self.identities);
+        self.check_fit(saved, *is_resumed, &comparison)?;
+        self.announce(saved, *is_resumed, &comparison, folder)?;
+        let header = saved.manifest.header.clone();
+        if *is_resumed {
+            self.lineage = header.clone();
+        } else {
+            self.lineage.is_blank = false;
+            self.lineage.origin = Some(Origin { id: header.id, path: saved.path.clone() });
+        }
+        // The sinks are about to commit what a crash may have left uncommitted.
+        if let Some(folder) = folder.filter(|_| *is_resumed && header.has_output) {
+            folder.mark_committed(header.number, &self.environment.files)?;
+        }
+
+        let (now, (manifest, mut images)) = ((self.environment.clock)().millis(), saved.images());
+        let former =
+            |index: usize| comparison.origins[index].as_ref().map(|(old, upgrade)| (&manifest.nodes[*old], upgrade));
+        let start = Start { saved: None, is_resumed: *is_resumed, is_checkpointed: folder.is_some() };
+        self.begin_sinks(|index| former(index).map(|(saved, _)| saved), start)?;
+        for (index, node) in self.nodes.iter_mut().enumerate() {
+            let Some((saved, upgrade)) = former(index) else { continue };
+            node.clock.restore(&saved.watermarks);
+            if let Work::Operator(_, cx, _) = &mut node.work {
+                cx.watermark = node.clock.watermark();
+            }
+            node.try_visit_state(|name, mut piece| {
+                if let (Piece::Number(number), Some((_, value))) =
+                    (&mut piece, saved.numbers.iter().find(|(key, _)| key == name))
+                {
+                    **number = *value;
+                }
+                let table = saved.tables.iter().find(|table| table.name == name);
+                table.map_or(Ok(()), |table| piece.restore(&table.shape, images.of(table), upgrade, now))
+            })?;
+        }
+        if header.is_finished {
+            self.has_finished = true;
+            self.sources.clear();
+            return Ok(());
+        }
+
+        let mut sources = Vec::from(std::mem::take(&mut self.sources));
+        sources.sort_by_key(|(node, _)| former(node.0).map(|(saved, _)| saved.turn));
+        for (node, mut source) in sources {
+            match former(node.0) {
+                Some((saved, _)) if saved.turn.is_none() => {
+                    node::end(&mut self.nodes[node.0..], 0, &mut self.host_output)?
+                }
+                saved => {
+                    saved.map_or(Ok(()), |(saved, _)| source.restore(&saved.connector))?;
+                    self.sources.push_back((node, source));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn begin_sinks<'a>(&mut self, former: impl Fn(usize) -> Option<&'a SavedNode>, start: Start<'a>) -> Result<()> {
+        self.nodes.iter_mut().enumerate().try_for_each(|(index, node)| {
+            let Work::Sink(sink) = &mut node.work else { return Ok(()) };
+            let saved = former(index).map(|saved| &saved.connector[..]).filter(|state| !state.is_empty());
+            sink.begin(Start { saved, ..start })
+        })
+    }
+
+    /// A job resumes by itself only if its results can go on as they were. More takes a savepoint, and a loss a flag.
+    fn check_fit(&self, saved: &Saved<'_>, is_resumed: bool, comparison: &Comparison) -> Result<()> {
+        let (path, nodes) = (saved.path.display(), &saved.manifest.nodes);
+        let lost = comparison.with_fate(Fate::Lost).collect::<Vec<_>>().join("; ");
+        let output = |node: &Identity| node.sinks.contains(&node.meaning).then_some((node.meaning, node.variant));
+        let is_same =
+            || nodes.iter().filter_map(|node| output(&node.identity)).eq(self.identities.iter().filter_map(output));
+        let reason = match comparison.newcomer(nodes, &self.identities) {
+            _ if !lost.is_empty() && (is_resumed || !self.options.allows_loss) => format!("this one would lose {lost}"),
+            Some(newcomer) if is_resumed => format!("it has nothing for {}", newcomer.label),
+            _ if saved.manifest.header.is_finished && !is_same() => "that one has finished, and kept no state".into(),
+            _ => return Ok(()),
+        };
+        let help = match is_resumed {
+            true => {
+                "give this job a checkpoint folder of its own, or upgrade with --from-savepoint and that checkpoint"
+            }
+            false => "`flinkc check --from-savepoint` lists what is kept; --allow-state-loss goes on without the rest",
+        };
+        Err(Error::new(format!("{path} is of another query: {reason}")).with_help(help))
+    }
+
+    fn announce(
+        &self,
+        saved: &Saved<'_>,
+        is_resumed: bool,
+        comparison: &Comparison,
+        folder: Option<&Folder>,
+    ) -> Result<()> {
+        let (path, header, environment) = (saved.path.display(), &saved.manifest.header, &self.environment);
+        let time = Timestamp::from_millis(header.taken_at);
+        match (header.is_finished, is_resumed) {
+            // A host knows that it restores, and may well do so often.
+            _ if !is_resumed && self.options.restore_from.is_none() => return Ok(()),
+            (true, _) => environment.note(format_args!(
+                "the job finished at {time} UTC and has nothing left to do, says {path}; without that it would run again"
+            )),
+            (false, true) => environment.note(format_args!("resuming from {path}, taken at {time} UTC")),
+            (false, false) => environment.note(format_args!("restoring {path}, taken at {time} UTC")),
+        }
+        comparison.with_fate(Fate::New).for_each(|what| environment.note(format_args!("new state: {what}")));
+        comparison.with_fate(Fate::Lost).for_each(|what| environment.warn(format_args!("lost state: {what}")));
+        if let Some(folder) = folder.filter(|_| !is_resumed)
+            && folder.last_commit()? > header.number
+            && folder.has_checkpoint(|later| later.job_id == header.job_id)?
+        {
+            environment.warn(format_args!("the job committed output after {path}, and will write that again"));
+        }
+        Ok(())
+    }
+}
