@@ -3,7 +3,6 @@
 use std::fmt;
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
-use std::ops::Range;
 
 use flinkc_core::row::{self, Repr, Slot};
 use flinkc_core::value::Row;
@@ -58,21 +57,20 @@ impl<'a> Packed<'a> {
 
 /// An iterator over the changes that one call of a query caused. It allocates nothing.
 pub struct Changes<'a, R> {
-    batch: &'a Batch,
+    rest: row::Changes<'a>,
     ty: &'a RowType,
-    rest: Range<usize>,
     row: PhantomData<fn() -> R>,
 }
 
 impl<'a, R: Record> Changes<'a, R> {
     #[inline]
     pub(crate) fn new(batch: &'a Batch, ty: &'a RowType) -> Self {
-        Self { batch, ty, rest: 0..batch.len(), row: PhantomData }
+        Self { rest: batch.iter(), ty, row: PhantomData }
     }
 
     /// Whether no change is left.
     pub fn is_empty(&self) -> bool {
-        self.rest.is_empty()
+        self.rest.len() == 0
     }
 
     /// The same changes with rows that outlive the next call of the query.
@@ -82,8 +80,7 @@ impl<'a, R: Record> Changes<'a, R> {
 
     #[inline]
     pub(crate) fn next_packed(&mut self) -> Option<Change<Packed<'a>>> {
-        let (index, (.., kinds)) = (self.rest.next()?, self.batch.parts());
-        Some(Change { kind: kinds[index], row: Packed(Row::new(self.ty, self.batch.row(index))) })
+        self.rest.next().map(|(kind, row)| Change { kind, row: Packed(Row::new(self.ty, row)) })
     }
 }
 

@@ -89,10 +89,12 @@ impl Engine {
     }
 
     /// Sends changes of the table at position `table` through the job. `write` sets the used fields of a row.
-    #[inline]
+    /// Generated code knows the size of their slots, which makes zeroing them a few stores.
+    #[inline(always)]
     pub(crate) fn push<T, R: Record>(
         &mut self,
         table: usize,
+        fixed_size: Option<usize>,
         changes: impl IntoIterator<Item = (RowKind, T)>,
         write: impl Fn(T, &mut RowBuilder<'_>) -> Result<()>,
     ) -> Result<Changes<'_, R>> {
@@ -105,9 +107,12 @@ impl Engine {
                 self.staged[last].clear();
             }
             let batch = &mut self.staged[last];
-            write(row, &mut RowBuilder::new(batch.begin(ty.layout().fixed_size()), ty.fields()))
-                .and_then(|()| batch.commit(kind))
-                .map_err(|error| located(format_args!("a row of {}", quote_identifier(name)), &error))?;
+            write(
+                row,
+                &mut RowBuilder::new(batch.begin(fixed_size.unwrap_or_else(|| ty.layout().fixed_size())), ty.fields()),
+            )
+            .and_then(|()| batch.commit(kind))
+            .map_err(|error| located(format_args!("a row of {}", quote_identifier(name)), &error))?;
         }
         self.push_staged(table, last + 1)?;
         Ok(self.changes())

@@ -26,6 +26,9 @@ pub trait Table<J> {
     const POSITION: usize;
 
     #[doc(hidden)]
+    const FIXED_SIZE: usize;
+
+    #[doc(hidden)]
     fn write(&self, row: &mut RowBuilder<'_>) -> Result<()>;
 }
 
@@ -38,6 +41,7 @@ pub trait Retractable {}
 
 impl<J, T: Table<J>> Table<J> for &T {
     const POSITION: usize = T::POSITION;
+    const FIXED_SIZE: usize = T::FIXED_SIZE;
 
     #[inline]
     fn write(&self, row: &mut RowBuilder<'_>) -> Result<()> {
@@ -147,7 +151,7 @@ impl<J: Job> Query<J> {
 
     #[inline]
     fn push<T: Table<J>>(&mut self, changes: impl IntoIterator<Item = (RowKind, T)>) -> Result<Changes<'_, J::Row>> {
-        self.engine.push(T::POSITION, changes, |row, fields| row.write(fields))
+        self.engine.push(T::POSITION, Some(T::FIXED_SIZE), changes, |row, fields| row.write(fields))
     }
 }
 

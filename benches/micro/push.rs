@@ -1,7 +1,7 @@
 //! Typed rows through `flink_sql!`, beside plain Rust with a hash map that yields the same changes.
 
 use std::hint::black_box;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use criterion::{Criterion, SamplingMode, Throughput, criterion_group, criterion_main};
 use flinkc::{RowKind, flink_sql};
@@ -76,6 +76,10 @@ fn join_by_hand(orders: &[Order], customers: i64) -> i64 {
     })
 }
 
+fn orders_of(customers: i64) -> Vec<Order> {
+    (0..ORDERS).map(|n| ((n.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as i64 % customers, n as i64 % 100)).collect()
+}
+
 fn push(criterion: &mut Criterion) {
     let aggregates: &[(&str, Contender)] = &[
         ("hand", aggregate_by_hand),
@@ -84,8 +88,7 @@ fn push(criterion: &mut Criterion) {
     ];
     let joins: &[(&str, Contender)] = &[("hand", join_by_hand), ("macro", join_by_macro)];
     for customers in [1_000, 200_000] {
-        let order = |n: u64| ((n.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as i64 % customers, n as i64 % 100);
-        let orders: Vec<Order> = (0..ORDERS).map(order).collect();
+        let orders = orders_of(customers);
         for (query, contenders) in [("aggregate", aggregates), ("join", joins)] {
             let mut group = criterion.benchmark_group(format!("push/{query}/{customers}_keys"));
             group.throughput(Throughput::Elements(ORDERS)).sampling_mode(SamplingMode::Flat);
@@ -97,9 +100,30 @@ fn push(criterion: &mut Criterion) {
     }
 }
 
+/// Criterion gives means. This times each call by itself, and so includes one reading of the clock.
+fn one_row(_: &mut Criterion) {
+    for customers in [1_000, 200_000] {
+        let mut query = totals::Query::new().unwrap();
+        let time = |(customer, amount): Order| {
+            let start = Instant::now();
+            let changes = query.insert(totals::Orders { customer, amount }).unwrap();
+            black_box(
+                changes.map(|it| (it.kind, [it.row.customer(), it.row.orders(), it.row.total()])).fold(0, digest),
+            );
+            start.elapsed()
+        };
+        let median = |mut times: Vec<Duration>| *times.select_nth_unstable(ORDERS as usize / 2).1;
+        let (row, clock) = (
+            median(orders_of(customers).into_iter().map(time).collect()),
+            median((0..ORDERS).map(|_| Instant::now().elapsed()).collect()),
+        );
+        println!("one row, {customers} keys: a median of {row:?}, of which the clock takes {clock:?}");
+    }
+}
+
 criterion_group! {
     name = benches;
     config = Criterion::default().warm_up_time(SECOND / 2).measurement_time(2 * SECOND).sample_size(15);
-    targets = push
+    targets = push, one_row
 }
 criterion_main!(benches);

@@ -16,6 +16,7 @@ from collections import Counter
 from decimal import Decimal
 from pathlib import Path
 from statistics import geometric_mean
+from typing import NamedTuple
 
 from generate import generate
 from pyflink.java_gateway import get_gateway
@@ -38,8 +39,8 @@ CHECKED_IN_BATCH = {"q9"}  # Flink 2.3.0 does not retract a streaming Top-1 that
 MEASURE = """
 import os, sys, time
 start = time.perf_counter()
-silenced = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
-child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=silenced)
+redirected = [(os.POSIX_SPAWN_OPEN, 1, sys.argv[1], os.O_WRONLY | os.O_CREAT, 0o600)]
+child = os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ, file_actions=redirected)
 _, status, usage = os.wait4(child, 0)
 print(os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss)
 """
@@ -96,24 +97,36 @@ def flink_at_its_best(query: str, args: argparse.Namespace, options: dict[str, s
     return min(cpu for cpu, _ in runs), min(wall for _, wall in runs)
 
 
-def flinkc(
-    statements: list[str], options: dict[str, str], back_end: str, args: argparse.Namespace
-) -> tuple[float, float, int]:
-    """Returns the CPU seconds, wall seconds and peak MiB of the whole process, the best of three runs."""
+class Usage(NamedTuple):
+    """The seconds and the peak memory of a whole process."""
+
+    cpu: float
+    wall: float
+    mib: int
+
+
+def measure(command: list[str], output: Path = Path(os.devnull)) -> Usage:
+    status, cpu, wall, kib = subprocess.check_output([sys.executable, "-ISc", MEASURE, str(output), *command]).split()
+    if int(status):
+        raise subprocess.CalledProcessError(int(status), command)
+    return Usage(float(cpu), float(wall), int(kib) // 1024)
+
+
+def write_script(folder: str, statements: list[str], options: dict[str, str]) -> str:
+    path = Path(folder, "job.sql")
+    path.write_text(";\n".join([*(f"SET '{k}' = '{v}'" for k, v in options.items()), *statements]) + ";\n")
+    return str(path)
+
+
+def flinkc(statements: list[str], options: dict[str, str], back_end: str, args: argparse.Namespace) -> Usage:
+    """The best of three runs."""
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "job.sql")
-        path.write_text(";\n".join([*(f"SET '{k}' = '{v}'" for k, v in options.items()), *statements]) + ";\n")
-        command = [args.flinkc, "run", str(path)]
+        path = write_script(folder, statements, options)
+        command = [args.flinkc, "run", path]
         if back_end == "aot":
             command = [f"{folder}/job"]
-            subprocess.run([args.flinkc, "build", str(path), "-o", command[0]], check=True)
-        runs = []
-        for _ in range(1 if args.check else 3):
-            status, cpu, wall, kib = subprocess.check_output([sys.executable, "-ISc", MEASURE, *command]).split()
-            if int(status):
-                raise subprocess.CalledProcessError(int(status), command)
-            runs.append((float(cpu), float(wall), int(kib) // 1024))
-    return min(runs)
+            subprocess.run([args.flinkc, "build", path, "-o", command[0]], check=True)
+        return min(measure(command) for _ in range(1 if args.check else 3))
 
 
 def final_table(folder: Path) -> Counter[Row]:

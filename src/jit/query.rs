@@ -53,7 +53,7 @@ impl Query {
         let position = self.position(table)?;
         let HostTable { source, used, .. } = &self.tables[position];
         let changes = changes.into_iter().map(|change| (change.kind, change));
-        self.engine.push(position, changes, |Change { kind, row }, fields| {
+        self.engine.push(position, None, changes, |Change { kind, row }, fields| {
             if kind != RowKind::Insert && !source.traits.updating {
                 return Err(Error::new("the table takes only inserts")
                     .with_help("remove its option 'changelog-mode' = 'I' to retract or update rows"));

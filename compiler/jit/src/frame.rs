@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::{null, null_mut};
 
-use flinkc_core::row::check_size;
+use flinkc_core::row::{Mark, check_size};
 use flinkc_core::{Error, Result, RowKind, bytes};
 use flinkc_functions::declaration::{Register, Site};
 use flinkc_kernel::dynamic::Arguments;
@@ -26,8 +26,7 @@ pub struct Frame<'a, 'e> {
     pub kind: u64,
     pub slots: *mut u8,
     pub input_data: *const u8,
-    pub input_ends: *const usize,
-    pub input_kinds: *const RowKind,
+    pub input_marks: *const Mark,
     pub input_rows: usize,
     arguments: Arguments<'a, 'e>,
     set: &'a KernelSet,
@@ -43,10 +42,9 @@ impl<'a, 'e> Frame<'a, 'e> {
             rows: arguments.rows.map(|row| [row.as_ptr().expose_provenance(), row.len()]),
             kind: arguments.kind as u64,
             slots: arguments.entry.as_mut().map_or(null_mut(), |entry| entry.slots().as_mut_ptr()),
-            input_data: input.map_or(null(), |(data, ..)| data.as_ptr()),
-            input_ends: input.map_or(null(), |(_, ends, _)| ends.as_ptr()),
-            input_kinds: input.map_or(null(), |(.., kinds)| kinds.as_ptr()),
-            input_rows: input.map_or(0, |(.., kinds)| kinds.len()),
+            input_data: input.map_or(null(), |(data, _)| data.as_ptr()),
+            input_marks: input.map_or(null(), |(_, marks)| marks.as_ptr()),
+            input_rows: input.map_or(0, |(_, marks)| marks.len()),
             arguments,
             set,
             sites,

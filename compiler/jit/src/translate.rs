@@ -10,7 +10,7 @@ use cranelift_codegen::ir::{
 };
 use cranelift_codegen::isa::TargetFrontendConfig;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
-use flinkc_core::row::Layout;
+use flinkc_core::row::{Layout, Mark};
 use flinkc_functions::declaration::Register;
 use flinkc_kernel::ir::{Kernel, Operand, Repr, Statement, Var};
 
@@ -138,13 +138,8 @@ impl Translator<'_> {
     }
 
     fn for_each_row(&mut self, row: Var, body: &[Statement]) {
-        let offsets = [
-            offset_of!(Frame, input_data),
-            offset_of!(Frame, input_ends),
-            offset_of!(Frame, input_kinds),
-            offset_of!(Frame, input_rows),
-        ];
-        let [data, ends, kinds, rows] = offsets.map(|offset| self.frame_word(offset));
+        let offsets = [offset_of!(Frame, input_data), offset_of!(Frame, input_marks), offset_of!(Frame, input_rows)];
+        let [data, marks, rows] = offsets.map(|offset| self.frame_word(offset));
         let ([index, start], zero) = ([(); 2].map(|()| self.builder.declare_var(I64)), self.word(0));
         [index, start].into_iter().for_each(|variable| self.builder.def_var(variable, zero));
         let [head, after] = [(); 2].map(|()| self.builder.create_block());
@@ -153,11 +148,12 @@ impl Translator<'_> {
         let has_more = self.builder.ins().icmp(IntCC::UnsignedLessThan, current, rows);
         self.go_on_if(has_more, after);
 
-        let end_offset = self.builder.ins().imul_imm_u(current, 8);
-        let [end, kind, address] = [(ends, end_offset), (kinds, current), (data, from)]
-            .map(|(base, offset)| self.builder.ins().iadd(base, offset));
-        let end = self.builder.ins().load(I64, MEMORY, end, 0);
-        self.kind = self.builder.ins().uload8(I64, MEMORY, kind, 0);
+        let mark_offset = self.builder.ins().imul_imm_u(current, size_of::<Mark>() as i64);
+        let [mark, address] =
+            [(marks, mark_offset), (data, from)].map(|(base, offset)| self.builder.ins().iadd(base, offset));
+        let mark = self.builder.ins().load(I64, MEMORY, mark, 0);
+        let end = self.builder.ins().ushr_imm_u(mark, i64::from(Mark::KIND_BITS));
+        self.kind = self.builder.ins().band_imm_u(mark, (1 << Mark::KIND_BITS) - 1);
         let (next, length) = (self.builder.ins().iadd_imm_u(current, 1), self.builder.ins().isub(end, from));
         self.builder.def_var(index, next);
         self.builder.def_var(start, end);

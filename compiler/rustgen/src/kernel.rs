@@ -26,6 +26,8 @@ pub fn implementation(name: &Ident, set: &KernelSet) -> TokenStream {
     });
     let interface = format_ident!("{}", set.interface);
     let methods = set.kernels.iter().map(|kernel| Method::new(set, &sites, kernel).write());
+    let size = fixed_size_of_rows(set).map(|size| size.to_rust());
+    let size = size.map(|size| quote!(#[inline(always)] fn fixed_size(&self) -> Option<usize> { Some(#size) }));
     quote! {
         pub struct #name { #(#fields: Site),* }
 
@@ -35,8 +37,25 @@ pub fn implementation(name: &Ident, set: &KernelSet) -> TokenStream {
             }
         }
 
-        impl #interface for #name { #(#methods)* }
+        impl #interface for #name { #(#methods)* #size }
     }
+}
+
+fn layout_of(fields: &[Operand]) -> Layout {
+    Layout::new(fields.iter().map(|field| field.value.repr()))
+}
+
+/// The size of a row of these fields, unless one has a variable length.
+fn fixed_size(fields: &[Operand]) -> Option<usize> {
+    fields.iter().all(|field| field.value.repr() != Repr::Bytes).then(|| layout_of(fields).fixed_size())
+}
+
+/// The same for the rows of a transform, which all have one layout.
+fn fixed_size_of_rows(set: &KernelSet) -> Option<usize> {
+    let [Kernel { body, .. }] = &set.kernels[..] else { return None };
+    let [.., Statement::ForEachRow(_, each_row)] = &body[..] else { return None };
+    let [.., Statement::Emit(fields)] = &each_row[..] else { return None };
+    fixed_size(fields)
 }
 
 struct Method<'a> {
@@ -181,17 +200,24 @@ impl<'a> Method<'a> {
     }
 
     fn emit(&self, fields: &[Operand]) -> TokenStream {
-        let layout = Layout::new(fields.iter().map(|field| field.value.repr()));
+        let (layout, is_fixed) = (layout_of(fields), fixed_size(fields).is_some());
         let writes = fields.iter().zip(layout.slots()).map(|(field, slot)| {
             let (index, offset) = (slot.index.to_rust(), slot.offset.to_rust());
             let (null, value) = (self.exprs.write(&field.null), self.exprs.write(&field.value));
             let set = if slot.repr == Repr::Bytes { quote!(set_bytes) } else { quote!(set) };
+            let call = |method, arguments| match is_fixed {
+                true => quote!(row::#method(writer, #arguments);),
+                false => quote!(writer.#method(#arguments);),
+            };
             // A new row is all zeros.
-            let null = (!field.null.is_false()).then(|| quote!(writer.set_null(#index, #null);));
-            let value = (field.value != Expr::zero(slot.repr)).then(|| quote!(writer.#set(#offset, #value);));
+            let null = (!field.null.is_false()).then(|| call(quote!(set_null), quote!(#index, #null)));
+            let value = (field.value != Expr::zero(slot.repr)).then(|| call(set, quote!(#offset, #value)));
             quote!(#null #value)
         });
         let size = layout.fixed_size().to_rust();
+        if is_fixed {
+            return quote!(let writer = output.push_fixed::<#size>(kind); #(#writes)*);
+        }
         quote! {
             let mut writer = output.begin(#size);
             #(#writes)*

@@ -1,6 +1,6 @@
 //! What a job knows of the world around it, and the scratch memory of its kernels.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell, RefMut};
 use std::fmt;
 use std::io::Write;
 use std::sync::Arc;
@@ -60,12 +60,28 @@ pub struct Context {
     arena: Bump,
     buffer: Cell<Vec<u8>>,
     pub(crate) watermark: i64,
+    pub(crate) sequences: RefCell<Vec<Sequence>>,
+}
+
+/// The state of a call such as `RAND(1)`, which goes on from row to row and so belongs in a snapshot.
+#[derive(Clone, Debug)]
+pub(crate) struct Sequence {
+    pub seed: u64,
+    pub state: u64,
+    /// The call that has it. A restored one goes to the first call with its seed.
+    pub owner: Option<usize>,
 }
 
 impl Context {
     /// A context with an empty arena.
     pub fn new(environment: Environment) -> Self {
-        Self { environment, arena: Bump::new(), buffer: Cell::default(), watermark: i64::MIN }
+        Self {
+            environment,
+            arena: Bump::new(),
+            buffer: Cell::default(),
+            watermark: i64::MIN,
+            sequences: RefCell::default(),
+        }
     }
 
     /// The job's environment.
@@ -82,6 +98,17 @@ impl Context {
     /// The wall clock, in milliseconds.
     pub fn now(&self) -> i64 {
         (self.environment.clock)().millis()
+    }
+
+    /// The state of a sequence of random numbers, which starts as `seed`. `owner` tells its call from all others.
+    pub fn sequence(&self, owner: usize, seed: u64) -> RefMut<'_, u64> {
+        RefMut::map(self.sequences.borrow_mut(), |sequences| {
+            let position_of = |owner| sequences.iter().position(|it| (it.owner, it.seed) == (owner, seed));
+            let position = position_of(Some(owner)).or_else(|| position_of(None)).unwrap_or(sequences.len());
+            sequences.extend((position == sequences.len()).then_some(Sequence { seed, state: seed, owner: None }));
+            sequences[position].owner = Some(owner);
+            &mut sequences[position].state
+        })
     }
 
     /// Frees every value made so far.

@@ -10,6 +10,12 @@ use crate::state::Entry;
 pub trait Transform: Send {
     /// Appends the rows for each row of `input`, with that row's kind.
     fn apply(&self, cx: &Context, input: &Batch, output: &mut Batch) -> Result<()>;
+
+    /// The size of every row that it appends, if that is a constant. A lookup by such a key has no branch on its length.
+    #[inline(always)]
+    fn fixed_size(&self) -> Option<usize> {
+        None
+    }
 }
 
 /// Folds the rows of a group into an entry, which starts as zeros.

@@ -87,10 +87,11 @@ fn table(host: &HostTable, position: usize, structs: &mut Structs) -> TokenStrea
         quote!(row.set(#index, #offset, &self.#member)?;)
     });
     let retractable = host.source.traits.updating.then(|| quote!(impl ::flinkc::Retractable for #name {}));
-    let position = position.to_rust();
+    let (position, size) = (position.to_rust(), used.layout().fixed_size().to_rust());
     quote! {
         impl ::flinkc::Table<Job> for #name {
             const POSITION: usize = #position;
+            const FIXED_SIZE: usize = #size;
 
             #[inline]
             fn write(&self, row: &mut host::RowBuilder<'_>) -> ::flinkc::Result<()> {

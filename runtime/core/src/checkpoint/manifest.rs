@@ -67,6 +67,8 @@ pub struct SavedNode {
     /// What a source or a sink saved.
     pub connector: Vec<u8>,
     pub(crate) numbers: Vec<(String, i64)>,
+    /// The seed and the state of each sequence of random numbers.
+    pub(crate) sequences: Vec<(u64, u64)>,
     /// Its keyed state and timers.
     pub tables: Vec<SavedTable>,
 }
@@ -96,7 +98,7 @@ crate::stored_structs! {
     Manifest { header, nodes, arenas }
     Header { id, job_id, job_number, number, taken_at, is_blank, is_finished, has_output, origin }
     Origin { id, path }
-    SavedNode { identity, watermarks, turn, connector, numbers, tables }
+    SavedNode { identity, watermarks, turn, connector, numbers, sequences, tables }
     SavedTable { name, shape, arena }
     Shape { slots, collections, is_dated, offset_bits, keys }
     Place { file, offset, length, checksum }

@@ -69,6 +69,10 @@ impl Job {
     pub(super) fn capture_state(&mut self, mut manifest: Manifest, extent: Extent) -> Result<Snapshot> {
         let (mut arenas, is_finished) = (Vec::new(), manifest.header.is_finished);
         for (node, saved) in self.nodes.iter_mut().zip(&mut manifest.nodes).filter(|_| !is_finished) {
+            if let Work::Operator(_, cx, _) = &mut node.work {
+                saved.sequences =
+                    cx.sequences.get_mut().iter().map(|sequence| (sequence.seed, sequence.state)).collect();
+            }
             node.try_visit_state(|name, mut piece| {
                 if let Piece::Number(number) = &piece {
                     saved.numbers.push((name.into(), **number));

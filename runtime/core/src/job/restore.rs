@@ -9,6 +9,7 @@ use crate::checkpoint::{
     Comparison, Fate, Folder, Header, Identity, Origin, Saved, SavedNode, StateOptions, unique_number,
 };
 use crate::connector::Start;
+use crate::context::Sequence;
 use crate::error::{Error, Result};
 use crate::state::Piece;
 use crate::types::Timestamp;
@@ -106,6 +107,11 @@ impl Job {
             node.clock.restore(&saved.watermarks);
             if let Work::Operator(_, cx, _) = &mut node.work {
                 cx.watermark = node.clock.watermark();
+                cx.sequences.get_mut().extend(saved.sequences.iter().map(|&(seed, state)| Sequence {
+                    seed,
+                    state,
+                    owner: None,
+                }));
             }
             node.try_visit_state(|name, mut piece| {
                 if let (Piece::Number(number), Some((_, value))) =

@@ -25,13 +25,13 @@ impl<K: Transform> Keys<K> {
     }
 
     /// Each change with its key.
-    #[inline]
+    #[inline(always)]
     pub fn of<'a>(&'a mut self, cx: &Context, input: &'a Batch) -> Result<Keyed<'a>> {
         self.prepared(|_| Ok(()), cx, input)
     }
 
     /// Each change with its key, which is about to be looked up in `state`.
-    #[inline]
+    #[inline(always)]
     pub fn for_lookup<'a>(&'a mut self, state: &mut KeyedState, cx: &Context, input: &'a Batch) -> Result<Keyed<'a>> {
         state.read_clock(cx);
         self.prepared(
@@ -45,7 +45,7 @@ impl<K: Transform> Keys<K> {
     }
 
     /// Each change with its key, after `prepare` has had all keys.
-    #[inline]
+    #[inline(always)]
     pub fn prepared<'a>(
         &'a mut self,
         prepare: impl FnOnce(&mut Batch) -> Result<()>,
@@ -53,7 +53,7 @@ impl<K: Transform> Keys<K> {
         input: &'a Batch,
     ) -> Result<Keyed<'a>> {
         prepare(self.compute(cx, input)?)?;
-        Ok(Keyed { rows: input.iter(), keys: self.computed.iter() })
+        Ok(Keyed { rows: input.iter(), keys: self.computed.iter(), key_size: self.transform.fixed_size() })
     }
 }
 
@@ -62,6 +62,7 @@ impl<K: Transform> Keys<K> {
 pub(super) struct Keyed<'a> {
     rows: Changes<'a>,
     keys: Changes<'a>,
+    key_size: Option<usize>,
 }
 
 impl<'a> Iterator for Keyed<'a> {
@@ -70,6 +71,7 @@ impl<'a> Iterator for Keyed<'a> {
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let (kind, row) = self.rows.next()?;
-        Some((kind, row, self.keys.next()?.1))
+        let (_, key) = self.keys.next()?;
+        Some((kind, row, self.key_size.map_or(key, |size| &key[..size])))
     }
 }

@@ -1,67 +1,49 @@
 //! Batches of changes.
 
-use std::iter::Zip;
-use std::{fmt, slice};
+use std::slice;
 
-use super::{RowWriter, check_size};
+use super::{RowKind, RowWriter, check_size};
 use crate::error::Result;
-
-/// What a change does to a table.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[repr(u8)]
-pub enum RowKind {
-    /// `+I`: adds a row.
-    Insert,
-    /// `-U`: takes back the old version of an updated row.
-    UpdateBefore,
-    /// `+U`: adds the new version of an updated row.
-    UpdateAfter,
-    /// `-D`: removes a row.
-    Delete,
-}
-
-impl RowKind {
-    /// Each kind, at the position of its number.
-    #[doc(hidden)]
-    pub const ALL: [Self; 4] = [Self::Insert, Self::UpdateBefore, Self::UpdateAfter, Self::Delete];
-
-    /// `+I` or `-D`.
-    #[doc(hidden)]
-    #[inline]
-    pub const fn plain(adds: bool) -> Self {
-        if adds { Self::Insert } else { Self::Delete }
-    }
-
-    /// Whether the change adds its row (`+I`, `+U`) rather than takes it back.
-    #[inline]
-    pub const fn adds(self) -> bool {
-        matches!(self, Self::Insert | Self::UpdateAfter)
-    }
-
-    /// `+I`, `-U`, `+U` or `-D`.
-    pub const fn symbol(self) -> &'static str {
-        match self {
-            Self::Insert => "+I",
-            Self::UpdateBefore => "-U",
-            Self::UpdateAfter => "+U",
-            Self::Delete => "-D",
-        }
-    }
-}
-
-impl fmt::Display for RowKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.symbol())
-    }
-}
 
 /// Packed rows with their kinds, in one buffer that is reused.
 #[derive(Clone, Debug)]
 pub struct Batch {
+    /// The rows, and perhaps the start of one that was never committed.
     data: Vec<u8>,
-    ends: Vec<usize>,
-    kinds: Vec<RowKind>,
+    marks: Vec<Mark>,
+    /// Where the last row ends.
+    end: usize,
     full_rows: usize,
+}
+
+/// Where a row ends, above the [`Mark::KIND_BITS`] of its kind.
+#[derive(Clone, Copy, Debug)]
+#[repr(transparent)]
+pub struct Mark(usize);
+
+impl Mark {
+    /// How many low bits hold the kind.
+    pub const KIND_BITS: u32 = 2;
+
+    #[inline(always)]
+    fn new(end: usize, kind: RowKind) -> Self {
+        Self(end << Self::KIND_BITS | kind as usize)
+    }
+
+    #[inline(always)]
+    fn end(self) -> usize {
+        self.0 >> Self::KIND_BITS
+    }
+
+    #[inline(always)]
+    fn kind(self) -> RowKind {
+        match self.0 % (1 << Self::KIND_BITS) {
+            0 => RowKind::Insert,
+            1 => RowKind::UpdateBefore,
+            2 => RowKind::UpdateAfter,
+            _ => RowKind::Delete,
+        }
+    }
 }
 
 impl Default for Batch {
@@ -77,7 +59,7 @@ impl Batch {
 
     /// An empty batch that counts as full with so many rows.
     pub fn full_at(full_rows: usize) -> Self {
-        Self { data: Vec::new(), ends: Vec::new(), kinds: Vec::new(), full_rows }
+        Self { data: Vec::new(), marks: Vec::new(), end: 0, full_rows }
     }
 
     /// Whether it is full with fewer rows than usual.
@@ -89,27 +71,27 @@ impl Batch {
     /// The number of rows.
     #[inline]
     pub fn len(&self) -> usize {
-        self.ends.len()
+        self.marks.len()
     }
 
     /// Whether there is no row.
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.ends.is_empty()
+        self.marks.is_empty()
     }
 
     /// Whether it is time to pass the batch on. A full batch still takes more rows.
     #[inline]
     pub fn is_full(&self) -> bool {
-        self.len() >= self.full_rows || self.data.len() >= Self::FULL_BYTES
+        self.len() >= self.full_rows || self.end >= Self::FULL_BYTES
     }
 
     /// Keeps the first `rows` rows.
     #[inline]
     pub fn truncate(&mut self, rows: usize) {
-        self.ends.truncate(rows);
-        self.kinds.truncate(rows);
-        self.data.truncate(self.end());
+        self.marks.truncate(rows);
+        self.end = self.marks.last().map_or(0, |last| last.end());
+        self.data.truncate(self.end);
     }
 
     /// Removes all rows, and keeps the memory.
@@ -121,99 +103,109 @@ impl Batch {
     /// The bytes of one row.
     #[inline]
     pub fn row(&self, index: usize) -> &[u8] {
-        let start = index.checked_sub(1).map_or(0, |previous| self.ends[previous]);
-        &self.data[start..self.ends[index]]
+        let start = index.checked_sub(1).map_or(0, |previous| self.marks[previous].end());
+        &self.data[start..self.marks[index].end()]
     }
 
     /// The bytes of each row, to be changed in place.
     #[inline]
     pub fn rows_mut(&mut self) -> impl Iterator<Item = &mut [u8]> {
         let (mut rest, mut start) = (&mut self.data[..], 0);
-        self.ends.iter().map_while(move |&end| rest.split_off_mut(..end - std::mem::replace(&mut start, end)))
+        self.marks
+            .iter()
+            .map_while(move |mark| rest.split_off_mut(..mark.end() - std::mem::replace(&mut start, mark.end())))
     }
 
     /// The kind of one change.
     #[inline]
     pub fn kind(&self, index: usize) -> RowKind {
-        self.kinds[index]
+        self.marks[index].kind()
     }
 
     /// Each change, in order.
     #[inline]
     pub fn iter(&self) -> Changes<'_> {
-        Changes { data: &self.data, start: 0, rows: self.kinds.iter().zip(&self.ends) }
+        Changes { data: &self.data, start: 0, marks: self.marks.iter() }
     }
 
     /// Appends a copy of a row.
     #[inline]
     pub fn push(&mut self, kind: RowKind, row: &[u8]) {
-        self.data.truncate(self.end());
+        self.data.truncate(self.end);
         self.data.extend_from_slice(row);
-        self.ends.push(self.data.len());
-        self.kinds.push(kind);
+        self.mark(kind, self.end + row.len());
+    }
+
+    /// Appends a row of zeros for the caller to fill. With its size known, no write to it needs a check.
+    #[inline(always)]
+    pub fn push_fixed<const SIZE: usize>(&mut self, kind: RowKind) -> &mut [u8; SIZE] {
+        // SAFETY: the row is zeroed here. It is part of `data`, which the result borrows.
+        unsafe {
+            let row = self.push_uninit(kind, SIZE).cast::<[u8; SIZE]>();
+            row.write([0; SIZE]);
+            &mut *row
+        }
     }
 
     /// Appends copies of all changes of another batch.
     #[inline]
     pub fn append(&mut self, other: &Self) {
-        let start = self.end();
-        self.data.truncate(start);
-        self.data.extend_from_slice(&other.data[..other.end()]);
-        self.ends.extend(other.ends.iter().map(|end| start + end));
-        self.kinds.extend_from_slice(&other.kinds);
+        let shift = self.end << Mark::KIND_BITS;
+        self.data.truncate(self.end);
+        self.data.extend_from_slice(&other.data[..other.end]);
+        self.marks.extend(other.marks.iter().map(|mark| Mark(mark.0 + shift)));
+        self.end += other.end;
     }
 
     /// Appends copies of rows that lie back to back, given where each of them ends.
     pub fn extend(&mut self, kind: RowKind, rows: &[u8], ends: &[usize]) {
-        let start = self.end();
+        let start = self.end;
         self.data.truncate(start);
         self.data.extend_from_slice(rows);
-        self.ends.extend(ends.iter().map(|end| start + end));
-        self.kinds.resize(self.ends.len(), kind);
+        self.marks.extend(ends.iter().map(|end| Mark::new(start + end, kind)));
+        self.truncate(self.len());
+        assert_eq!(self.data.len(), self.end, "the last row ends within the bytes");
     }
 
     /// Starts a row, which joins the batch on [`Batch::commit`] and is otherwise dropped.
     #[inline(always)]
     pub fn begin(&mut self, fixed_size: usize) -> RowWriter<'_> {
-        self.data.truncate(self.end());
+        self.data.truncate(self.end);
         RowWriter::new(&mut self.data, fixed_size)
     }
 
     /// Adds the row that [`Batch::begin`] started, unless it is over the size limit.
     #[inline(always)]
     pub fn commit(&mut self, kind: RowKind) -> Result<()> {
-        check_size(self.data.len() - self.end())?;
-        self.ends.push(self.data.len());
-        self.kinds.push(kind);
-        Ok(())
+        check_size(self.data.len() - self.end).map(|()| self.mark(kind, self.data.len()))
     }
 
     /// Appends a row of `size` bytes for machine code to fill, and returns its address.
     ///
     /// # Safety
     /// The caller must write all `size` bytes before the batch is used again.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn push_uninit(&mut self, kind: RowKind, size: usize) -> *mut u8 {
-        let start = self.end();
+        let start = self.end;
         self.data.truncate(start);
         self.data.reserve(size);
-        self.ends.push(start + size);
-        self.kinds.push(kind);
-        // SAFETY: the bytes are reserved, and the caller initializes them.
+        self.mark(kind, start + size);
+        // SAFETY: the rows before it are all there, its bytes are reserved, and the caller initializes them.
         unsafe {
             self.data.set_len(start + size);
             self.data.as_mut_ptr().add(start)
         }
     }
 
-    /// For machine code: the rows back to back, the end of each, and the kind of each.
-    pub fn parts(&self) -> (&[u8], &[usize], &[RowKind]) {
-        (&self.data, &self.ends, &self.kinds)
+    /// For machine code: the rows back to back, and the mark of each.
+    pub fn parts(&self) -> (&[u8], &[Mark]) {
+        (&self.data, &self.marks)
     }
 
-    #[inline]
-    fn end(&self) -> usize {
-        self.ends.last().copied().unwrap_or(0)
+    #[inline(always)]
+    fn mark(&mut self, kind: RowKind, end: usize) {
+        self.end = end;
+        self.marks.push(Mark::new(end, kind));
     }
 }
 
@@ -222,7 +214,7 @@ impl Batch {
 pub struct Changes<'a> {
     data: &'a [u8],
     start: usize,
-    rows: Zip<slice::Iter<'a, RowKind>, slice::Iter<'a, usize>>,
+    marks: slice::Iter<'a, Mark>,
 }
 
 impl<'a> Iterator for Changes<'a> {
@@ -230,13 +222,13 @@ impl<'a> Iterator for Changes<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        let (&kind, &end) = self.rows.next()?;
-        Some((kind, &self.data[std::mem::replace(&mut self.start, end)..end]))
+        let mark = self.marks.next()?;
+        Some((mark.kind(), &self.data[std::mem::replace(&mut self.start, mark.end())..mark.end()]))
     }
 
     #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
-        self.rows.size_hint()
+        self.marks.size_hint()
     }
 }
 

@@ -18,11 +18,13 @@
 //! ```
 
 mod batch;
+mod kind;
 mod layout;
 mod scalar;
 mod writer;
 
-pub use batch::{Batch, Changes, RowKind};
+pub use batch::{Batch, Changes, Mark};
+pub use kind::RowKind;
 pub use layout::{Layout, Repr, Slot};
 pub use scalar::Scalar;
 pub use writer::RowWriter;
@@ -54,6 +56,18 @@ pub fn is_null(row: &[u8], index: usize) -> bool {
 #[inline]
 pub fn get<T: Scalar>(row: &[u8], offset: usize) -> T {
     T::read(&row[offset..offset + T::WIDTH])
+}
+
+/// Marks a field of a zeroed row as NULL if `is_null`.
+#[inline(always)]
+pub fn set_null(row: &mut [u8], index: usize, is_null: bool) {
+    row[index / 8] |= u8::from(is_null) << (index % 8);
+}
+
+/// Fills the fixed-width slot at `offset`.
+#[inline(always)]
+pub fn set<T: Scalar>(row: &mut [u8], offset: usize, value: T) {
+    value.write(&mut row[offset..offset + T::WIDTH]);
 }
 
 /// The variable-length value whose slot is at `offset`.

@@ -78,7 +78,7 @@ impl Arena {
     }
 
     /// A block of at least `size` bytes, with any contents.
-    #[inline]
+    #[inline(always)]
     pub fn allocate(&mut self, size: usize) -> Handle {
         if self.needs_own_page(size) {
             return self.allocate_alone(size);

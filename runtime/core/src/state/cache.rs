@@ -75,12 +75,17 @@ impl Cache {
 
     /// Whether a batch might not find room.
     pub fn is_crowded(&self) -> bool {
-        self.resident.load(Relaxed) > self.budget - self.budget / 16
+        self.resident_bytes() > self.budget - self.budget / 16
     }
 
     #[inline]
     pub(super) fn is_over_budget(&self) -> bool {
-        self.resident.load(Relaxed) > self.budget
+        self.resident_bytes() > self.budget
+    }
+
+    #[inline]
+    pub(super) fn resident_bytes(&self) -> usize {
+        self.resident.load(Relaxed)
     }
 
     /// The first of 2^32 keys that nothing else uses.

@@ -30,7 +30,7 @@ impl Collection {
 
 impl Entry<'_> {
     /// Appends to a [`Collection::List`].
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, at: usize, value: &[u8]) {
         let node = self.heap.allocate(&[value]);
         self.append(at, node);
@@ -277,12 +277,16 @@ impl Entry<'_> {
         )
     }
 
-    #[inline]
+    #[inline(always)]
     fn append(&mut self, at: usize, node: Handle) {
-        let (first, last) = self.root(at).map_or((node, node), |first| (first, self.heap.link(first, Link::Before)));
-        self.join(last, node);
-        self.join(node, first);
-        self.set(at, first);
+        let Some(first) = self.root(at) else {
+            self.heap.set_links(node, node, node);
+            return self.set(at, node);
+        };
+        let last = self.heap.link(first, Link::Before);
+        self.heap.set_links(node, last, first);
+        self.heap.set_link(first, Link::Before, node);
+        self.heap.set_link(last, Link::After, node);
     }
 
     #[inline]

@@ -92,7 +92,7 @@ impl Heap {
         self.nodes.free(node, PAYLOAD + self.payload(node).len());
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn payload(&self, node: Handle) -> &[u8] {
         let bytes = self.nodes.get(node);
         &bytes[PAYLOAD..PAYLOAD + row::get::<u32>(bytes, LENGTH) as usize]
@@ -117,12 +117,19 @@ impl Heap {
         &mut self.nodes.get_mut(node)[PAYLOAD..]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn link(&self, node: Handle, link: Link) -> Handle {
         row::get(self.nodes.get(node), link as usize)
     }
 
-    #[inline]
+    #[inline(always)]
+    pub fn set_links(&mut self, node: Handle, before: Handle, after: Handle) {
+        let header = &mut self.nodes.get_mut(node)[..COUNT];
+        before.write(&mut header[Link::Before as usize..]);
+        after.write(&mut header[Link::After as usize..]);
+    }
+
+    #[inline(always)]
     pub fn set_link(&mut self, node: Handle, link: Link, target: Handle) {
         target.write(&mut self.nodes.get_mut(node)[link as usize..]);
     }

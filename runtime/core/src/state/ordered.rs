@@ -129,6 +129,7 @@ impl<'a> Iterator for Ordered<'a> {
 impl Heap {
     pub(super) fn free_tree(&mut self, root: Handle) {
         if root != Handle::NONE {
+            self.nodes.pages.make_room();
             self.free_tree(self.link(root, Link::Before));
             self.free_tree(self.link(root, Link::After));
             self.free(root);

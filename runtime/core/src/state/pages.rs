@@ -96,8 +96,9 @@ impl Pages {
     #[inline(always)]
     pub fn get(&self, number: usize) -> &[u8] {
         let frame = &self.frames[number];
+        let bytes: &[u8] = frame.page.get().unwrap_or_else(|| self.load(number));
         frame.is_used.set(true);
-        frame.page.get().unwrap_or_else(|| self.load(number))
+        bytes
     }
 
     #[inline(always)]
@@ -105,9 +106,10 @@ impl Pages {
         if !self.frames[number].page.get().is_some_and(Page::is_writable) {
             self.prepare_write(number);
         }
-        let frame = &mut self.frames[number];
-        frame.is_used.set(true);
-        frame.page.get_mut().and_then(Page::bytes_mut).expect("the page was made writable")
+        let Frame { page, is_used, .. } = &mut self.frames[number];
+        let bytes = page.get_mut().and_then(Page::bytes_mut).expect("the page was made writable");
+        is_used.set(true);
+        bytes
     }
 
     /// Adds a zeroed page, and returns its number.

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::hash::{BuildHasher, RandomState};
 
-use flinkc_core::{Error, Result};
+use flinkc_core::{Context, Error, Result};
 use flinkc_declare::function;
 
 use crate::declaration::Prepare;
@@ -41,24 +41,37 @@ fn rand_integer_of_seed(seed: i64, bound: i32) -> Result<i32> {
 
 /// `RAND` with a literal seed.
 #[function(volatile)]
-fn rand_in_sequence(sequence: &Generator) -> f64 {
-    sequence.fraction()
+fn rand_in_sequence(cx: &Context, seed: &Seed) -> f64 {
+    seed.draw(cx, Generator::fraction)
 }
 
 /// `RAND_INTEGER` with a literal seed.
 #[function(volatile)]
-fn rand_integer_in_sequence(sequence: &Generator, bound: i32) -> Result<i32> {
-    sequence.below(bound)
+fn rand_integer_in_sequence(cx: &Context, seed: &Seed, bound: i32) -> Result<i32> {
+    seed.draw(cx, |generator| generator.below(bound))
+}
+
+/// The start of one call's sequence. The rest is in the context, where a checkpoint finds it.
+struct Seed(u64);
+
+impl Prepare for Seed {
+    fn prepare(seed: &str) -> Result<Self> {
+        seed.parse().map(|seed| Self(Generator::new(seed).0.get())).map_err(|_| Error::new("a seed must be an integer"))
+    }
+}
+
+impl Seed {
+    fn draw<T>(&self, cx: &Context, draw: impl FnOnce(&Generator) -> T) -> T {
+        let mut state = cx.sequence(std::ptr::from_ref(self).addr(), self.0);
+        let generator = Generator(Cell::new(*state));
+        let drawn = draw(&generator);
+        *state = generator.0.get();
+        drawn
+    }
 }
 
 /// A linear congruential generator, of whose state the low 48 bits count.
 struct Generator(Cell<u64>);
-
-impl Prepare for Generator {
-    fn prepare(seed: &str) -> Result<Self> {
-        seed.parse().map(Self::new).map_err(|_| Error::new("a seed must be an integer"))
-    }
-}
 
 impl Generator {
     const MULTIPLIER: u64 = 0x5_DEEC_E66D;

@@ -101,7 +101,9 @@ fn the_checkpoint_of_another_query_is_refused() {
     let error = refusal(&world, &job("SELECT v, COUNT(*) FROM events GROUP BY v"));
     assert_has(error, &["is of another query", "would lose GroupAggregate by [k]", "folder of its own"]);
 
+    // One that has read nothing stands in no other's way.
     let world = World::with_events(100, 5);
+    world.crash_after(&job(TOTALS), 0, 30);
     world.crash_after(&job("SELECT k FROM events"), 1, 30);
     assert_has(refusal(&world, &job(TOTALS)), &["is of another query", "it has nothing for GroupAggregate"]);
     world.run(&job("SELECT k FROM events")).unwrap();

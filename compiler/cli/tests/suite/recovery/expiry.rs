@@ -11,6 +11,8 @@ const TEN_SECONDS: &str = "SET 'table.exec.state.ttl' = '10 s';";
 /// A query over the tables `a` and `b`, which the test writes a file at a time.
 struct Expiring {
     world: World,
+    /// The script up to the query.
+    tables: String,
     description: JobDescription,
     job: Job,
     files: usize,
@@ -27,8 +29,9 @@ impl Expiring {
                     WITH ('connector' = 'filesystem', 'path' = '${{DIR}}/{name}', 'format' = 'csv', 'source.monitor-interval' = '1 ms');"
                 )
             };
-            let description = world.compile(&format!("{backend} {} {} {script}", table("a"), table("b")));
-            test(&mut Self { job: Self::open(&world, &description, None), world, description, files: 0 });
+            let tables = format!("{backend} {} {}", table("a"), table("b"));
+            let description = world.compile(&format!("{tables} {script}"));
+            test(&mut Self { job: Self::open(&world, &description, None), world, tables, description, files: 0 });
         }
     }
 
@@ -73,6 +76,22 @@ fn a_group_lives_from_its_last_row_on_even_across_a_restore() {
         // The same result is sent again, which keeps state downstream alive.
         assert_eq!(query.after(9, "a", "1,b"), "-U(1, x) +U(1, x)");
         assert_eq!(query.restore().after(2, "a", "1,y\n2,b"), "-U(1, x) +U(1, y) +I(2, b)");
+    });
+}
+
+#[test]
+fn an_upgrade_can_give_groups_a_time_to_live_and_take_it_away() {
+    let counts = "SELECT k, COUNT(*) FROM a GROUP BY k";
+    Expiring::on_both_backends(counts, |query| {
+        query.after(0, "a", "1,x\n2,x");
+        query.world.pass(60_000);
+        query.description = query.world.compile(&format!("{} {TEN_SECONDS} {counts}", query.tables));
+        assert_eq!(
+            [query.restore().after(9, "a", "1,x"), query.after(2, "a", "2,x")],
+            ["-U(1, 1) +U(1, 2)", "+I(2, 1)"]
+        );
+        query.description = query.world.compile(&format!("{} {counts}", query.tables));
+        assert_eq!(query.restore().after(60, "a", "1,x"), "-U(1, 2) +U(1, 3)");
     });
 }
 

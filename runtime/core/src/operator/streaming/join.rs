@@ -81,6 +81,7 @@ impl<L: Transform, R: Transform, C: Combine> Operator for StreamJoin<L, R, C> {
 }
 
 impl<C: Combine> Matcher<C> {
+    #[inline(always)]
     fn apply_all<'a>(
         &self,
         side: Side,
@@ -106,7 +107,7 @@ impl<C: Combine> Matcher<C> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn apply(
         &self,
         change: Change<'_>,
@@ -132,7 +133,7 @@ impl<C: Combine> Matcher<C> {
 
     /// Emits what a change does to the other input's rows, and counts its matches, at least up to 1.
     /// The changed row is not in `entry`.
-    #[inline]
+    #[inline(always)]
     fn meet_partners(
         &self,
         change: Change<'_>,
