@@ -49,6 +49,7 @@ pub struct Node {
 /// What a node of a job does.
 #[derive(Debug)]
 #[expect(missing_docs, reason = "each variant describes its fields")]
+#[expect(clippy::large_enum_variant, reason = "most nodes are operators")]
 pub enum Work {
     /// Reads `columns` of a table. The `filter` is a predicate with the columns that it takes.
     Scan { source: Arc<Source>, columns: Vec<usize>, filter: Option<(KernelsId, Vec<usize>)> },
@@ -56,7 +57,6 @@ pub enum Work {
     Values(Vec<Vec<u8>>),
     /// Computes changes from changes.
     Operator(Blueprint),
-
     /// Writes to a table.
     Sink(Arc<Sink>),
     /// Hands rows to whoever runs the job.

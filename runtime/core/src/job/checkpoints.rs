@@ -24,7 +24,9 @@ pub struct Checkpoints {
     options: CheckpointOptions,
     /// It is away while a checkpoint is being written.
     writer: Option<Writer>,
-    writing: Option<(JoinHandle<(Writer, Written)>, Option<Request>)>,
+    writing: Option<JoinHandle<(Writer, Written)>>,
+    /// The savepoint that goes with that checkpoint.
+    request: Option<Request>,
     started_at: Instant,
     ended_at: Instant,
     polled_at: Instant,
@@ -44,7 +46,8 @@ struct Task {
 struct Written {
     checkpoint: Result<()>,
     savepoint: Option<Result<PathBuf>>,
-    commit: Result<()>,
+    /// No failure of this is tolerated. A file whose sync has failed may have lost rows, even if the next succeeds.
+    output: Result<()>,
     tidied: Result<()>,
 }
 
@@ -54,29 +57,39 @@ impl Checkpoints {
         Request::take(&folder.path);
         let (writer, now) = (Some(Writer::new(folder, environment.files.clone(), options.retained)?), Instant::now());
         let options = options.clone();
-        Ok(Self { options, writer, writing: None, started_at: now, ended_at: now, polled_at: now, failures: 0 })
+        Ok(Self {
+            options,
+            writer,
+            writing: None,
+            request: None,
+            started_at: now,
+            ended_at: now,
+            polled_at: now,
+            failures: 0,
+        })
     }
 }
 
 /// The lock is held until the last write is done.
 impl Drop for Checkpoints {
     fn drop(&mut self) {
-        self.writing.take().into_iter().for_each(|(thread, _)| drop(thread.join()));
+        self.writing.take().into_iter().for_each(|thread| drop(thread.join()));
     }
 }
 
 impl Task {
     fn run(self, writer: &mut Writer) -> Written {
         let number = self.checkpoint.manifest.header.number;
-        let checkpoint = self.transactions.make_durable().and_then(|()| writer.write(self.checkpoint, self.deadline));
+        let output = self.transactions.make_durable();
+        let checkpoint = output.clone().and_then(|()| writer.write(self.checkpoint, self.deadline));
         let checkpoint = checkpoint.map_err(|error| error.at(format_args!("checkpoint {number} failed")));
         let write = |(snapshot, folder): (Snapshot, PathBuf)| snapshot.write_savepoint(&folder, &self.files);
         let savepoint = self.savepoint.map(|savepoint| checkpoint.clone().and_then(|()| write(savepoint)));
         if checkpoint.is_err() {
             writer.abandon();
-            return Written { checkpoint, savepoint, commit: Ok(()), tidied: Ok(()) };
+            return Written { checkpoint, savepoint, output, tidied: Ok(()) };
         }
-        Written { checkpoint, savepoint, commit: self.transactions.commit(), tidied: writer.tidy() }
+        Written { checkpoint, savepoint, output: self.transactions.commit(), tidied: writer.tidy() }
     }
 }
 
@@ -113,7 +126,7 @@ impl Job {
 
     pub(super) fn checkpoint_if_due(&mut self) -> Result<()> {
         let Some(checkpoints) = &mut self.checkpoints else { return Ok(()) };
-        if let Some((thread, _)) = &checkpoints.writing {
+        if let Some(thread) = &checkpoints.writing {
             return if thread.is_finished() { self.conclude_checkpoint() } else { Ok(()) };
         }
         let (CheckpointOptions { folder, interval, min_pause, .. }, now) = (&checkpoints.options, Instant::now());
@@ -170,30 +183,29 @@ impl Job {
             (writer, written)
         });
         let thread = thread.map_err(|cause| Error::new(format!("cannot start a thread for a checkpoint: {cause}")))?;
-        (checkpoints.writing, checkpoints.started_at) = (Some((thread, request)), started_at);
+        (checkpoints.writing, checkpoints.request, checkpoints.started_at) = (Some(thread), request, started_at);
         Ok(())
     }
 
     /// Waits for the checkpoint that is being written, if any, and acts on its outcome.
     fn conclude_checkpoint(&mut self) -> Result<()> {
         let Some(checkpoints) = &mut self.checkpoints else { return Ok(()) };
-        let Some((thread, request)) = checkpoints.writing.take() else { return Ok(()) };
+        let Some(thread) = checkpoints.writing.take() else { return Ok(()) };
         let (writer, written) = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        if let (Some(request), Some(savepoint)) = (request, &written.savepoint) {
+        if let (Some(request), Some(savepoint)) = (checkpoints.request.take(), &written.savepoint) {
             request
                 .answer(&writer.folder.path, savepoint)
                 .unwrap_or_else(|error| self.environment.warn(error.message()));
         }
         (checkpoints.writer, checkpoints.ended_at) = (Some(writer), Instant::now());
         checkpoints.failures = if written.checkpoint.is_ok() { 0 } else { checkpoints.failures + 1 };
+        written.output?;
         match written.checkpoint {
-            Ok(()) => written.commit.map(|()| self.confirm(written.tidied)),
-            Err(error) if checkpoints.failures > checkpoints.options.tolerated_failures => Err(error),
-            Err(error) => {
-                self.environment.warn(format_args!("{}; the job goes on, and tries again", error.message()));
-                Ok(())
-            }
+            Ok(()) => self.confirm(written.tidied),
+            Err(error) if checkpoints.failures > checkpoints.options.tolerated_failures => return Err(error),
+            Err(error) => self.environment.warn(format_args!("{}; the job goes on, and tries again", error.message())),
         }
+        Ok(())
     }
 
     fn confirm(&mut self, tidied: Result<()>) {

@@ -70,11 +70,15 @@ impl Job {
             (None, Some(path)) => Path::new(path),
         };
         let savepoint = Saved::open(path);
-        let is_origin = |origin: &Origin| match &savepoint {
-            Ok(savepoint) => origin.id == savepoint.manifest.header.id,
-            Err(_) => origin.path == path,
+        let descends = |checkpoint: &Header| {
+            let Some(origin) = &checkpoint.origin else { return false };
+            let Ok(savepoint) = savepoint.as_ref().map(|saved| &saved.manifest.header) else {
+                return origin.path == path;
+            };
+            // The newest savepoint in a folder may be one that the job took since, and has gone on from.
+            let is_passed = savepoint.job_id == checkpoint.job_id && savepoint.number < checkpoint.number;
+            origin.id == savepoint.id || origin.path == path && path.is_dir() && is_passed
         };
-        let descends = |header: &Header| header.origin.as_ref().is_some_and(is_origin);
         match folder.map_or(Ok(false), |folder| folder.has_checkpoint(descends))? {
             true => Ok(newest()?.map(resumed)),
             false => chosen(savepoint?),
@@ -90,7 +94,8 @@ impl Job {
             self.lineage = header.clone();
         } else {
             self.lineage.is_blank = false;
-            self.lineage.origin = Some(Origin { id: header.id, path: saved.path.clone() });
+            self.lineage.origin =
+                Some(Origin { id: header.id, path: self.options.restore_from.clone().unwrap_or_default().into() });
         }
         // The sinks are about to commit what a crash may have left uncommitted.
         if let Some(folder) = folder.filter(|_| *is_resumed && header.has_output) {

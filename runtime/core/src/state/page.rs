@@ -54,8 +54,11 @@ impl Page {
 
     #[inline(always)]
     pub fn bytes_mut(&mut self) -> Option<&mut [u8]> {
+        if !self.is_writable {
+            return None;
+        }
         // SAFETY: the owner keeps the bytes alive and in place, and no other page reaches those of a writable one.
-        self.is_writable.then(|| unsafe { self.bytes.as_mut() })
+        Some(unsafe { self.bytes.as_mut() })
     }
 
     /// Shares the bytes. The page is not writable until [`Page::thaw`].

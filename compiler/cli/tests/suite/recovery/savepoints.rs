@@ -104,11 +104,13 @@ fn the_command_takes_one_from_a_job_that_goes_on() {
     assert_has(&listing, &["format 1", "           1      256 B  GroupAggregate", "Scan input", "in all"]);
 
     job.add(2, 3).signal("KILL");
-    let said = job.start(&["--from-savepoint", "kept"]).add(4, 7).signal("KILL").1;
+    job.start(&["--from-savepoint", "kept"]).add(4, 7);
+    ask(&job, "kept").success();
+    let said = job.add(16, 23).signal("KILL").1;
     assert_has(said, &["note: restoring", "warning: the job committed output after", "will write that again"]);
     // A supervisor starts it again with the same flags.
     let before = job.world.output();
-    assert_has(job.start(&["--from-savepoint", "kept"]).add(8, 15).signal("KILL").1, &["note: resuming from"]);
+    assert_has(job.start(&["--from-savepoint", "kept"]).add(8, 31).signal("KILL").1, &["note: resuming from"]);
     assert_eq!(job.world.output().strip_prefix(&before).unwrap().lines().count(), 2);
 }
 

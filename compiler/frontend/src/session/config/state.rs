@@ -17,7 +17,9 @@ pub fn set_state(settings: &mut StateSettings, option: &Property) -> Result<bool
         "state.backend.type" | "state.backend" => {
             let backends =
                 [("hashmap", false), ("rocksdb", true), ("forst", true), ("filesystem", false), ("jobmanager", false)];
-            settings.is_on_disk = choice(option, &backends).map_err(|_| invalid(option, "'hashmap' or 'rocksdb'"))?;
+            // Flink also takes the name of a class.
+            settings.is_on_disk = option.value.contains("RocksDBStateBackend")
+                || choice(option, &backends).map_err(|_| invalid(option, "'hashmap' or 'rocksdb'"))?;
         }
         "state.backend.rocksdb.memory.fixed-per-slot" | "state.backend.rocksdb.memory.fixed-per-tm" => {
             settings.disk_budget = Some(size(option)?);
