@@ -6,6 +6,7 @@ from __future__ import annotations
 import argparse
 import functools
 import json
+import math
 import os
 import re
 import subprocess
@@ -64,8 +65,10 @@ def script(query: str, folder: Path, sink: str) -> list[str]:
     ]
 
 
-def flink(statements: list[str], options: dict[str, str], batch: bool = False) -> tuple[float, float]:
-    """Returns the CPU and wall seconds that the last statement takes in a running JVM."""
+def flink(
+    statements: list[str], options: dict[str, str], batch: bool = False, limit: float = math.inf
+) -> tuple[float, float]:
+    """The CPU and wall seconds that the last statement takes in a running JVM. Past `limit` they are infinite."""
     settings = EnvironmentSettings.in_batch_mode() if batch else EnvironmentSettings.in_streaming_mode()
     env = TableEnvironment.create(settings)
     for key, value in {"pipeline.object-reuse": "true", **options}.items():
@@ -80,17 +83,30 @@ def flink(statements: list[str], options: dict[str, str], batch: bool = False) -
         return sum(map(int, stat.read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
 
     before, start = cpu(), time.perf_counter()
-    env.execute_sql(statements[-1]).wait()
+    result = env.execute_sql(statements[-1])
+    if limit < math.inf:
+        job = result.get_job_client()
+        end = job.get_job_execution_result()
+        while not end.done():
+            if time.perf_counter() - start > limit:
+                job.cancel().result()
+                while not end.done():
+                    time.sleep(0.05)
+                return math.inf, math.inf
+            time.sleep(0.05)
+    result.wait()
     return cpu() - before, time.perf_counter() - start
 
 
-def flink_at_its_best(query: str, args: argparse.Namespace, options: dict[str, str]) -> tuple[float, float]:
+def flink_at_its_best(
+    query: str, args: argparse.Namespace, options: dict[str, str], limit: float = math.inf
+) -> tuple[float, float]:
     """The better of mini-batch off and on, after a warm-up, less the cost of an almost empty job."""
     runs = []
     for tuned in (options, options | MINI_BATCH):
-        flink(script(query, data(CHECKED_EVENTS, args), BLACKHOLE), tuned)
+        flink(script(query, data(CHECKED_EVENTS, args), BLACKHOLE), tuned, limit=limit)
         fixed = flink(script(query, data(50, args), BLACKHOLE), tuned)
-        whole = flink(script(query, data(args.events, args), BLACKHOLE), tuned)
+        whole = flink(script(query, data(args.events, args), BLACKHOLE), tuned, limit=limit + fixed[1])
         runs.append((whole[0] - fixed[0], whole[1] - fixed[1]))
         if not re.search("GROUP BY|JOIN|OVER", QUERIES[query]):
             break

@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import argparse
+import math
 import os
 import sys
 import tempfile
@@ -90,19 +91,19 @@ def rocksdb(args: argparse.Namespace) -> None:
         "state.backend.type": "rocksdb",
         "state.backend.rocksdb.memory.fixed-per-slot": args.budget,
     }
-    print("| query | in memory, MiB | Flink, s | CPU s | flinkc, s | CPU s | MiB | ratio | by CPU time |")
-    print("| --- |" + " ---: |" * 8)
+    print("| query | in memory, MiB | on disk, MiB | s | CPU s | Flink, s | ratio |")
+    print("| --- |" + " ---: |" * 6)
     for query in args.queries or ["q4", "q18", "q20"]:
-        cpu, wall = flink_at_its_best(query, args, options)
         statements = script(query, data(args.events, args), BLACKHOLE)
         with tempfile.TemporaryDirectory() as folder:
             whole = measure([args.flinkc, "run", write_script(folder, statements, UTC)])
             ours = min(measure([args.flinkc, "run", write_script(folder, statements, options)]) for _ in range(3))
-        print(
-            f"| {query} | {whole.mib} | {wall:.1f} | {cpu:.1f} | {ours.wall:.2f} | {ours.cpu:.2f} | {ours.mib} "
-            f"| {wall / ours.wall:.1f} | {cpu / ours.cpu:.1f} |",
-            flush=True,
+        limit = args.patience * ours.wall
+        _, wall = flink_at_its_best(query, args, options, limit)
+        theirs = (
+            f"{wall:.1f} | {wall / ours.wall:.1f}" if wall < math.inf else f"over {limit:.1f} | over {args.patience:g}"
         )
+        print(f"| {query} | {whole.mib} | {ours.mib} | {ours.wall:.2f} | {ours.cpu:.2f} | {theirs} |", flush=True)
 
 
 def main() -> None:
@@ -115,7 +116,8 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--days", type=int, default=36, help="checkpoints: how often the bids are repeated")
     parser.add_argument("--runs", type=int, default=3, help="checkpoints: how many runs of each kind")
-    parser.add_argument("--budget", default="64 mb", help="rocksdb: the memory for state")
+    parser.add_argument("--budget", default="100 mb", help="rocksdb: the memory for state")
+    parser.add_argument("--patience", type=float, default=8, help="rocksdb: stop Flink at this ratio; inf waits")
     parser.set_defaults(json=False)
     args = parser.parse_intermixed_args()
     os.environ.setdefault("JVM_ARGS", "-Xms10g -Xmx10g -XX:+UseParallelGC")
