@@ -4,6 +4,7 @@ use flinkc_connectors::{Instance, resolve_paths};
 use flinkc_core::checkpoint::StateOptions;
 use flinkc_core::connector::Progress;
 use flinkc_core::job::{IDLE_PAUSE, Job, NodeId};
+use flinkc_core::parallel::Seat;
 use flinkc_core::row::{self, Layout, Slot};
 use flinkc_core::types::quote_identifier;
 use flinkc_core::{Batch, Field, RowType};
@@ -24,11 +25,16 @@ pub struct Feed<'a> {
     pub scans: Vec<(usize, Vec<usize>)>,
 }
 
+/// Opens a job for one worker.
+pub type Opener = Box<dyn Fn(Seat) -> Result<Instance> + Send + Sync>;
+/// Any bytes to start from, with whether state may be lost.
+pub type Snapshot<'a> = Option<(&'a [u8], bool)>;
+
 /// A running job.
 pub struct Engine {
     job: Job,
-    options: StateOptions,
-    reads_connectors: bool,
+    /// Whether that only relays the result of worker threads.
+    has_workers: bool,
     inputs: Vec<Input>,
     /// The rows of one call. All are encoded before any is pushed, so that a refused row changes nothing.
     staged: Vec<Batch>,
@@ -51,22 +57,41 @@ struct Narrowing {
 }
 
 impl Engine {
-    /// Takes over a job, which is still to begin.
-    pub fn new(
-        instance: Instance,
+    /// Starts afresh, from a checkpoint, or from a snapshot. If the only sources are `VALUES`, they are read now, so
+    /// that the host need not poll.
+    pub fn start(
+        open: Opener,
         options: StateOptions,
         feeds: Vec<Feed<'_>>,
         reads_connectors: bool,
+        snapshot: Snapshot<'_>,
     ) -> Result<Self> {
-        let Instance { mut job, inputs, result, .. } = instance;
+        let mut options = resolve_paths(options)?;
+        options.allows_loss |= snapshot.is_some_and(|(_, allows_loss)| allows_loss);
+        let obstacle = match () {
+            () if !cfg!(feature = "parallel") => Some("the `flinkc` crate lacks its feature `parallel`"),
+            () if feeds.iter().any(|feed| !feed.scans.is_empty()) => Some("the program feeds it"),
+            () => snapshot.map(|_| "it is restored from bytes"),
+        };
+        let wants_workers = reads_connectors && options.cluster.parallelism > Some(1);
+        let has_workers = wants_workers && obstacle.is_none();
+        let Instance { mut job, inputs, result } = match has_workers {
+            #[cfg(feature = "parallel")]
+            true => crate::workers::start(open, std::mem::take(&mut options))?,
+            _ => open(Seat { chunk_bytes: options.cluster.chunk_bytes, ..Seat::default() })?,
+        };
+        if let Some(obstacle) = obstacle.filter(|_| wants_workers) {
+            job.environment().note(format_args!("the query runs on its caller's thread, since {obstacle}"));
+        }
         let fields = result.map_or_else(Vec::new, |(node, table)| {
             job.add_host_output(node);
             table.fields
         });
+        job.begin(&options, snapshot.map(|(bytes, _)| bytes))?;
+        while !reads_connectors && job.step()? == Progress::More {}
         Ok(Self {
             job,
-            options: resolve_paths(options)?,
-            reads_connectors,
+            has_workers,
             inputs: feeds.into_iter().map(|feed| Input::new(feed, &inputs)).collect(),
             staged: vec![Batch::default()],
             narrowed: Batch::default(),
@@ -75,17 +100,15 @@ impl Engine {
         })
     }
 
-    /// Starts afresh, from a checkpoint, or from a snapshot with whether state may be lost. If the only sources are
-    /// `VALUES`, they are read now, so that the host need not poll.
-    pub(crate) fn begin(mut self, snapshot: Option<(&[u8], bool)>) -> Result<Self> {
-        self.options.allows_loss |= snapshot.is_some_and(|(_, allows_loss)| allows_loss);
-        self.job.begin(&self.options, snapshot.map(|(bytes, _)| bytes))?;
-        while !self.reads_connectors && self.job.step()? == Progress::More {}
-        Ok(self)
+    pub(crate) fn snapshot(&mut self) -> Result<Vec<u8>> {
+        self.refuse_workers("a snapshot to bytes").and_then(|()| self.job.snapshot())
     }
 
-    pub(crate) fn snapshot(&mut self) -> Result<Vec<u8>> {
-        self.job.snapshot()
+    fn refuse_workers(&self, what: &str) -> Result<()> {
+        let error = || {
+            Error::new(format!("{what} needs a query on the caller's thread")).with_help("remove 'parallelism.default'")
+        };
+        if self.has_workers { Err(error()) } else { Ok(()) }
     }
 
     /// Sends changes of the table at position `table` through the job. `write` sets the used fields of a row.
@@ -144,6 +167,7 @@ impl Engine {
 
     pub(crate) fn set_clock<R: Record>(&mut self, now: TimestampLtz) -> Result<Changes<'_, R>> {
         self.forget_delivered();
+        self.refuse_workers("a clock of the program's own")?;
         self.job.set_clock(Timestamp::from_millis(now.millis()))?;
         Ok(self.changes())
     }

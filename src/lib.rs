@@ -19,6 +19,8 @@
 //! | `build` | the module `build`, for a build script | when the program is built |
 //! | `jit` | the module `jit` | only when the program runs |
 //!
+//! `parallel` adds worker threads, `disk-state` the disk backend, and `s3` checkpoints in S3.
+//!
 //! [`Query`] runs a compiled query, and [`Materialized`] keeps its result. [`ScalarFunction`], [`TableFunction`] and
 //! [`Aggregate`] describe the Rust functions that SQL can call. `docs/rust.md` is the full guide.
 
@@ -36,6 +38,8 @@ mod materialized;
 pub mod pattern;
 mod query;
 mod types;
+#[cfg(feature = "parallel")]
+mod workers;
 
 pub use changes::{Change, Changes, Record};
 pub use convert::{FromSql, SqlType, ToSql};
@@ -53,6 +57,8 @@ pub use types::{DayTimeInterval, Entries, TimestampLtz, YearMonthInterval};
 /// What generated code uses. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    #[cfg(feature = "parallel")]
+    pub use flinkc_cluster as cluster;
     pub use flinkc_connectors as connectors;
     pub use flinkc_core as runtime;
     pub use flinkc_functions as functions;
@@ -64,7 +70,7 @@ pub mod __private {
 
         pub use crate::changes::Packed;
         pub use crate::convert::{Place, RowBuilder, Shape};
-        pub use crate::engine::{Engine, Feed};
+        pub use crate::engine::{Engine, Feed, Snapshot};
         pub use crate::function::{Aggregating, Scalar, Tabular};
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use crate::convert::RowBuilder;
-use crate::engine::Engine;
+use crate::engine::{Engine, Snapshot};
 use crate::{Change, Changes, Record, Result, RowKind, Timestamp, TimestampLtz};
 
 /// A compiled query or `INSERT`. Only generated code implements this.
@@ -13,7 +13,7 @@ pub trait Job {
     type Row: Record;
 
     #[doc(hidden)]
-    fn start() -> Result<Engine>;
+    fn start(snapshot: Snapshot<'_>) -> Result<Engine>;
 }
 
 /// A row of a table without a connector, which the program feeds to the job `J`. Only generated code implements this.
@@ -52,7 +52,8 @@ impl<J, T: Table<J>> Table<J> for &T {
 #[diagnostic::do_not_recommend]
 impl<T: Retractable> Retractable for &T {}
 
-/// A running query with its state. It works only during a call, on the caller's thread.
+/// A running query with its state. It works only during a call, on the caller's thread, unless its script sets
+/// `parallelism.default`.
 ///
 /// Each call takes rows by value or by reference, and returns the changes that they cause in the result.
 ///
@@ -68,18 +69,18 @@ impl<J: Job> Query<J> {
     /// Starts the query over empty tables, and opens its connectors. One whose script sets a checkpoint folder
     /// resumes from that, if it can.
     pub fn new() -> Result<Self> {
-        Ok(Self { engine: J::start()?.begin(None)?, job: PhantomData })
+        Ok(Self { engine: J::start(None)?, job: PhantomData })
     }
 
     /// Starts the query from what [`Query::snapshot`] gave, or from the bytes of a savepoint. The query may have
     /// changed since, as long as it has a place for all of that state.
     pub fn restore(snapshot: &[u8]) -> Result<Self> {
-        Ok(Self { engine: J::start()?.begin(Some((snapshot, false)))?, job: PhantomData })
+        Ok(Self { engine: J::start(Some((snapshot, false)))?, job: PhantomData })
     }
 
     /// Does as [`Query::restore`], and drops the state that the query has no place for.
     pub fn restore_allowing_loss(snapshot: &[u8]) -> Result<Self> {
-        Ok(Self { engine: J::start()?.begin(Some((snapshot, true)))?, job: PhantomData })
+        Ok(Self { engine: J::start(Some((snapshot, true)))?, job: PhantomData })
     }
 
     /// All of its state and the positions of its connectors, as the bytes of a savepoint. It commits what an `INSERT`

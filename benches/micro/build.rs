@@ -11,7 +11,7 @@ fn main() {
         let script = format!("{tables}{statements}");
         _ = writeln!(modules, "flinkc::flink_sql!(#[allow(dead_code)] mod {name} = {script:?});");
         _ = write!(scripts, "({name:?}, {script:?}),");
-        _ = write!(generated, "{name}::JOBS[0].1,");
+        _ = write!(generated, "|| {name}::JOBS[0].1(Default::default()),");
     }
     let out = std::env::var_os("OUT_DIR").expect("cargo sets it");
     let write = |name, text| std::fs::write(Path::new(&out).join(name), text).expect("OUT_DIR is writable");

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from compare import BLACKHOLE, data, flink_at_its_best, measure, script, write_script
 
-UTC = {"table.local-time-zone": "UTC"}
+ONE_WORKER = {"table.local-time-zone": "UTC", "parallelism.default": "1"}
 LEAST_CHECKPOINTS = 30
 # Rows of 1,000 bytes: most under a key of their own, and then more under the key 0 than the memory limit could hold.
 # After those come lookups of random keys, and last one of the key 0.
@@ -57,8 +57,8 @@ def checkpoints(args: argparse.Namespace) -> None:
         for _ in range(args.runs):
             with tempfile.TemporaryDirectory() as folder:
                 options = {"execution.checkpointing.dir": folder, "execution.checkpointing.interval": "1 s"}
-                plain.append(measure([args.flinkc, "run", write_script(folder, statements, UTC)]))
-                run = measure([args.flinkc, "run", write_script(folder, statements, UTC | options)])
+                plain.append(measure([args.flinkc, "run", write_script(folder, statements, ONE_WORKER)]))
+                run = measure([args.flinkc, "run", write_script(folder, statements, ONE_WORKER | options)])
                 # The first and the last are not periodic.
                 checkpointed.append((run, int(max(Path(folder).glob("checkpoint-*")).name.split("-")[1]) - 2))
         without = min(plain, key=lambda run: run.wall)
@@ -86,8 +86,7 @@ def large(args: argparse.Namespace) -> None:
 
 def rocksdb(args: argparse.Namespace) -> None:
     """Both engines get the same options."""
-    options = UTC | {
-        "parallelism.default": "1",
+    options = ONE_WORKER | {
         "state.backend.type": "rocksdb",
         "state.backend.rocksdb.memory.fixed-per-slot": args.budget,
     }
@@ -96,7 +95,7 @@ def rocksdb(args: argparse.Namespace) -> None:
     for query in args.queries or ["q4", "q18", "q20"]:
         statements = script(query, data(args.events, args), BLACKHOLE)
         with tempfile.TemporaryDirectory() as folder:
-            whole = measure([args.flinkc, "run", write_script(folder, statements, UTC)])
+            whole = measure([args.flinkc, "run", write_script(folder, statements, ONE_WORKER)])
             ours = min(measure([args.flinkc, "run", write_script(folder, statements, options)]) for _ in range(3))
         limit = args.patience * ours.wall
         _, wall = flink_at_its_best(query, args, options, limit)

@@ -69,7 +69,8 @@ def run_duckdb(query: str, data: Path) -> Run:
 
 
 def run_flinkc(flinkc: str, query: str, data: Path, budget: str | None = None) -> Run:
-    setting = f"SET 'taskmanager.memory.managed.size' = '{budget}';" if budget else ""
+    setting = "SET 'parallelism.default' = '1';"
+    setting += f"SET 'taskmanager.memory.managed.size' = '{budget}';" if budget else ""
     command = [sys.executable, "-S", "-c", MEASURE, flinkc, "run", "--format", "strings", "-e"]
     environment = {**os.environ, "TPCH_DATA": str(data)}
     done = subprocess.run([*command, f"{setting}\n{SCHEMA}{query}"], env=environment, capture_output=True, text=True)

@@ -1,20 +1,22 @@
 //! A compiled job that has not started.
 
 use std::fmt;
+use std::sync::Arc;
 
 use flinkc_core::{DataType, Environment};
 use flinkc_driver::{CompiledJob, HostTable};
+use flinkc_jit::MachineCode;
 use flinkc_plan::Span;
 use flinkc_plan::limits::with_deep_stack;
 
 use super::Query;
 use super::registry::Linked;
 use crate::Result;
-use crate::engine::{Engine, Feed};
+use crate::engine::{Engine, Feed, Snapshot};
 
 /// A compiled query, `INSERT` or statement set. It can be started any number of times.
 pub struct Job {
-    compiled: CompiledJob,
+    compiled: Arc<CompiledJob>,
     functions: Linked,
     notes: Vec<String>,
 }
@@ -39,7 +41,7 @@ impl Column {
 
 impl Job {
     pub(super) fn new(compiled: CompiledJob, functions: Linked, notes: Vec<String>) -> Self {
-        Self { compiled, functions, notes }
+        Self { compiled: Arc::new(compiled), functions, notes }
     }
 
     pub(super) fn span(&self) -> Span {
@@ -80,19 +82,23 @@ impl Job {
         self.begin(Some((snapshot, true)))
     }
 
-    fn begin(&self, snapshot: Option<(&[u8], bool)>) -> Result<Query> {
-        let CompiledJob { description, host_tables, .. } = &self.compiled;
-        let environment = Environment::new(description.zone.as_deref())?;
-        let link = |function: &_| self.functions.get(function).cloned();
-        let instance = with_deep_stack(|| flinkc_jit::start_linked(description, environment, &link))?;
+    fn begin(&self, snapshot: Snapshot<'_>) -> Result<Query> {
+        let CompiledJob { description, host_tables, .. } = &*self.compiled;
+        let code = with_deep_stack(|| MachineCode::compile(description))?;
+        let (compiled, functions) = (self.compiled.clone(), self.functions.clone());
+        let open = move |seat| {
+            let environment = Environment::new(compiled.description.zone.as_deref())?.seated(seat);
+            with_deep_stack(|| {
+                code.start(&compiled.description, environment, &|function| functions.get(function).cloned())
+            })
+        };
         let feeds = host_tables.iter().map(|table| Feed {
             name: &table.source.table.name,
             fields: table.used_fields(),
             scans: table.scans.clone(),
         });
-        let engine =
-            Engine::new(instance, description.state.clone(), feeds.collect(), self.compiled.reads_connectors())?
-                .begin(snapshot)?;
+        let (options, reads_connectors) = (description.state.clone(), self.compiled.reads_connectors());
+        let engine = Engine::start(Box::new(open), options, feeds.collect(), reads_connectors, snapshot)?;
         Ok(Query { engine, tables: host_tables.clone() })
     }
 }

@@ -14,6 +14,7 @@ mod snapshots;
 mod table_functions;
 mod time;
 mod types;
+mod workers;
 
 use flinkc::{Changes, Record};
 

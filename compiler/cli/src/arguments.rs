@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, Parser};
-use flinkc_connectors::launch::{FLAGS, Launcher};
+use flinkc_cluster::launch::{FLAGS, Launcher};
 
 use crate::explain::View;
 
@@ -112,6 +112,7 @@ impl FromArgMatches for RunFlags {
         let mut given = FLAGS.iter().filter_map(|flag| Some((flag, matches.get_one::<String>(flag.name)?)));
         given
             .try_for_each(|(flag, value)| (flag.set)(&mut self.0, value))
+            .and_then(|()| self.0.check())
             .map_err(|error| clap::Error::raw(ErrorKind::InvalidValue, error))
     }
 }

@@ -40,8 +40,11 @@ fn execute(command: Command) -> Result<()> {
         }
         Command::Explain { source, view } => {
             // The script may be one for `flink_sql!`.
-            let program =
-                Script::read(source)?.compile(&Options { sampling: Sampling::Always, ..Options::hosted() })?;
+            let program = Script::read(source)?.compile(&Options {
+                sampling: Sampling::Always,
+                may_spread: true,
+                ..Options::hosted()
+            })?;
             report::print(&with_deep_stack(|| explain::render(&program, &view)))
         }
         Command::Check { source, from_savepoint, allow_state_loss } => {

@@ -1,8 +1,11 @@
 //! `flinkc run`.
 
-use flinkc_connectors::launch::Launcher;
+use std::sync::OnceLock;
+
+use flinkc_cluster::launch::Launcher;
 use flinkc_core::Environment;
 use flinkc_driver::{CompiledJob, Diagnostic, Options, Sampling};
+use flinkc_jit::MachineCode;
 use flinkc_kernel::job::Work;
 use flinkc_plan::limits::with_deep_stack;
 
@@ -12,7 +15,8 @@ use crate::script::Script;
 /// Runs a script with the JIT, once it is known that every job can start.
 pub fn run(script: &Script, launcher: &Launcher) -> Result<()> {
     let program = script.compile(&Options {
-        sampling: Sampling::ToChoose,
+        sampling: if launcher.has_peers() { Sampling::Never } else { Sampling::ToChoose },
+        may_spread: true,
         is_restored: launcher.restores(),
         ..Options::default()
     })?;
@@ -24,10 +28,16 @@ pub fn run(script: &Script, launcher: &Launcher) -> Result<()> {
         return Err(script.refuse(&error.help("give the script as a file, or with -e")));
     }
     let jobs = program.jobs.iter().map(|job| {
-        let job = &job.description;
-        (job.state.clone(), || with_deep_stack(|| flinkc_jit::start(job, Environment::new(job.zone.as_deref())?)))
+        let (job, code) = (&job.description, OnceLock::new());
+        let open = move |seat| {
+            with_deep_stack(|| {
+                let code = code.get_or_init(|| MachineCode::compile(job)).clone()?;
+                code.start(job, Environment::new(job.zone.as_deref())?.seated(seat), &|_| None)
+            })
+        };
+        (job.state.clone(), open)
     });
-    Ok(launcher.run(jobs.collect())?)
+    Ok(launcher.run(&Vec::from_iter(jobs))?)
 }
 
 fn reads_standard_input(job: &CompiledJob) -> bool {

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use flinkc_connectors::launch::position_of;
+use flinkc_cluster::launch::position_of;
 use flinkc_core::Error;
 use flinkc_core::checkpoint::{Comparison, FORMAT_VERSION, Fate, Saved, SavedNode};
 use flinkc_core::error::printable;
@@ -29,8 +29,9 @@ pub fn list(path: &Path) -> Result<()> {
         node.connector.len() as u64 + node.tables.iter().map(|table| manifest.bytes_of(table)).sum::<u64>()
     };
     for node in manifest.nodes.iter().filter(|node| node.identity.keeps_state) {
-        // The first table is the one with an entry for each of the operator's keys.
-        let keys = node.tables.first().map_or("-".into(), |table| table.shape.keys.to_string());
+        // The first table is the one with an entry for each of the operator's keys. Each worker has its own.
+        let keys = |name: &str| node.tables.iter().filter(|it| it.name == name).map(|it| it.shape.keys).sum::<usize>();
+        let keys = node.tables.first().map_or("-".into(), |table| keys(&table.name).to_string());
         _ = writeln!(text, "{keys:>12} {:>10}  {}", size(bytes(node)), printable(&node.identity.label));
     }
     _ = writeln!(text, "{:>12} {:>10}  in all", "", size(manifest.nodes.iter().map(bytes).sum()));

@@ -26,17 +26,11 @@ use crate::frame::{Entrypoint, Frame};
 
 /// Compiles a job's kernels, opens its connectors and connects its operators.
 pub fn start(description: &JobDescription, environment: Environment) -> Result<Instance> {
-    start_linked(description, environment, &|_| None)
+    MachineCode::compile(description)?.start(description, environment, &|_| None)
 }
 
 /// Gives the Rust code of a user's function.
 pub type Link<'a> = &'a dyn Fn(&UserFunction) -> Option<Implementation>;
-
-/// Does as [`start`], for a job that calls user functions.
-pub fn start_linked(description: &JobDescription, environment: Environment, link: Link<'_>) -> Result<Instance> {
-    let code = MachineCode::compile(description)?;
-    instantiate(description, environment, |id| code.kernels(id.0, link))
-}
 
 /// The machine code of one job's kernels.
 #[derive(Clone)]
@@ -87,6 +81,11 @@ impl MachineCode {
             code.entrypoints[set][role as usize] = Some(entrypoint);
         }
         Ok(Self(Arc::new(code)))
+    }
+
+    /// Opens the job that it was compiled from. All workers can share the code.
+    pub fn start(&self, description: &JobDescription, environment: Environment, link: Link<'_>) -> Result<Instance> {
+        instantiate(description, environment, |id| self.kernels(id.0, link))
     }
 
     fn kernels(&self, index: usize, link: Link<'_>) -> Kernels {

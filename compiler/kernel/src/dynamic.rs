@@ -68,6 +68,8 @@ pub fn instantiate<E: Executable>(
             Work::Result(table) => result.insert((inputs[0], table.clone())).0,
         });
     }
+    let routers = description.routers.iter().map(|id| Box::new(kernels(id)) as Box<dyn Transform>);
+    job.place(description.placements.clone(), routers.collect());
     job.identify(description.identities.clone());
     Ok(Instance { job, inputs: host_inputs, result })
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use flinkc_connectors::console::ResultTable;
 use flinkc_core::checkpoint::{Identity, StateOptions};
 use flinkc_core::operator::MemoryOptions;
+use flinkc_core::parallel::Placement;
 use flinkc_plan::catalog::UserFunction;
 use flinkc_plan::job::Sink;
 use flinkc_plan::logical::Source;
@@ -23,6 +24,10 @@ pub struct JobDescription {
     pub state: StateOptions,
     /// What each node is, unless the job is in batch mode.
     pub identities: Vec<Identity>,
+    /// Where each node runs if the job may have several workers, and the kernels that those refer to.
+    pub placements: Vec<Placement>,
+    /// See [`Placement::routers`].
+    pub routers: Vec<KernelsId>,
     /// The operators, each after its inputs.
     pub nodes: Vec<Node>,
     /// The kernels of all operators.

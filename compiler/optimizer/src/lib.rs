@@ -2,12 +2,13 @@
 //!
 //! Subqueries become joins. Named rules then run to a fixpoint, in turns with the pruning of columns. A memo search then picks the cheapest
 //! physical plan by estimates of its rows. Operators that follow a clock then take the place of general ones
-//! where they can. Last, the changes that each operator emits are inferred.
+//! where they can. The changes that each operator emits are inferred, and last the plan is divided among workers.
 
 mod changelog;
 mod condition;
 mod dag;
 mod decorrelate;
+mod distribute;
 mod estimate;
 mod expiry;
 mod infer;
@@ -42,6 +43,15 @@ impl Optimizer {
 
     /// Plans a job, or refuses one whose sinks cannot take its changes.
     pub fn optimize(&mut self, job: &Job) -> Result<PhysicalPlan> {
+        let mut plan = self.for_one_worker(job)?;
+        if job.settings.may_spread || job.settings.asks_for_workers() {
+            plan.distributions = distribute::distribute(&plan, job, &mut self.tables);
+            plan.shows_distributions = job.settings.asks_for_workers();
+        }
+        Ok(plan)
+    }
+
+    fn for_one_worker(&mut self, job: &Job) -> Result<PhysicalPlan> {
         let (settings, zone) = (&job.settings, job.settings.zone.as_deref().unwrap_or("UTC"));
         let environment = Environment::new(Some(zone)).map_err(|error| Diagnostic::from_error(job.span, &error))?;
         let cx = Context::new(environment);

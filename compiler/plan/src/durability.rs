@@ -132,8 +132,8 @@ impl Settings {
     /// The options of the job with this [`StateOptions::number`]. `tenant` counts the jobs of its checkpoint folder.
     pub fn state_options(&self, number: usize, tenant: usize) -> StateOptions {
         let state = &self.state;
-        let plain =
-            StateOptions { number, is_batch: self.batch, restart: state.restart.chosen(), ..StateOptions::default() };
+        let (restart, cluster) = (state.restart.chosen(), self.cluster.clone());
+        let plain = StateOptions { number, is_batch: self.batch, restart, cluster, ..StateOptions::default() };
         if self.batch || number == 0 {
             return plain;
         }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use flinkc_connectors::{Accepts, Insert, Table};
 use flinkc_core::operator::MemoryOptions;
+use flinkc_core::parallel::ClusterOptions;
 
 use crate::durability::StateSettings;
 use crate::logical::Source;
@@ -73,6 +74,22 @@ pub struct Settings {
     pub time: TimeSettings,
     /// The options of state, checkpoints and restarts.
     pub state: StateSettings,
+    /// The options of workers and peers.
+    pub cluster: ClusterOptions,
+    /// Whether what runs the job can start more workers, even if the script does not ask for them.
+    pub may_spread: bool,
+}
+
+impl Settings {
+    /// Whether the script asks for several workers.
+    pub fn asks_for_workers(&self) -> bool {
+        self.cluster.parallelism > Some(1)
+    }
+
+    /// Whether the job has several workers, unless a flag or the size of its input says otherwise.
+    pub fn expects_workers(&self) -> bool {
+        self.cluster.parallelism.map_or(self.may_spread, |workers| workers > 1)
+    }
 }
 
 /// How time is kept. Lengths of time are milliseconds.

@@ -11,6 +11,8 @@ pub struct OptimizerSettings {
     pub reorders_joins: bool,
     /// `table.optimizer.agg-phase-strategy`, or `None` to leave it to the cost.
     pub two_phases: Option<bool>,
+    /// `table.optimizer.distinct-agg.split.enabled`.
+    pub splits_distinct: bool,
     /// `table.optimizer.join.broadcast-threshold`.
     pub broadcast_bytes: u64,
     /// `table.exec.disabled-operators`. One of them is still used where nothing else will do.
@@ -19,7 +21,14 @@ pub struct OptimizerSettings {
 
 impl Default for OptimizerSettings {
     fn default() -> Self {
-        Self { is_off: false, reorders_joins: true, two_phases: None, broadcast_bytes: 1 << 20, disabled: Vec::new() }
+        Self {
+            is_off: false,
+            reorders_joins: true,
+            two_phases: None,
+            splits_distinct: false,
+            broadcast_bytes: 1 << 20,
+            disabled: Vec::new(),
+        }
     }
 }
 

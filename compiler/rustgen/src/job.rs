@@ -9,7 +9,7 @@ use crate::kernel;
 use crate::literal::ToRust;
 use crate::names::{Names, comment};
 
-const RESERVED_VARIABLES: &[&str] = &["job", "memory", "table", "filter", "scan", "insert", "identities"];
+const RESERVED_VARIABLES: &[&str] = &["job", "memory", "table", "filter", "scan", "insert", "identities", "seat"];
 
 pub fn module(job: &JobDescription) -> TokenStream {
     let (mut types, mut variables) = (Names::new(&[]), Names::new(RESERVED_VARIABLES));
@@ -27,21 +27,27 @@ pub fn module(job: &JobDescription) -> TokenStream {
     let result = job.nodes.iter().zip(&writer.nodes).find(|(node, _)| matches!(node.work, Work::Result(_)));
     let (result, zone) = (result.map(|(_, name)| name.clone()).to_rust(), job.zone.as_deref().to_rust());
     let (state, identities) = (job.state.to_rust(), job.identities.to_rust());
+    let place = (!job.placements.is_empty()).then(|| {
+        let (placements, routers) = (job.placements.to_rust(), writer.boxed_kernels(&job.routers));
+        quote!(job.place(#placements, #routers);)
+    });
     quote! {
         use ::flinkc::__private::connectors::{self, Instance, console::ResultTable};
         use ::flinkc::__private::runtime::checkpoint::*;
         use ::flinkc::__private::runtime::job::Job;
         use ::flinkc::__private::runtime::nfa::{self, Skip, Step};
         use ::flinkc::__private::runtime::operator::*;
+        use ::flinkc::__private::runtime::parallel::{ClusterOptions, Home, Placement, Route, Seat};
         use ::flinkc::__private::runtime::row::{self, Repr};
         use ::flinkc::__private::runtime::state::{Collection, StateLayout};
         use ::flinkc::__private::runtime::value::{Collation, Direction};
         use ::flinkc::__private::runtime::{Environment, Field, Kind, Result};
 
-        pub fn start() -> Result<Instance> {
-            let mut job = Job::new(Environment::new(#zone)?);
+        pub fn start(seat: Seat) -> Result<Instance> {
+            let mut job = Job::new(Environment::new(#zone)?.seated(seat));
             #memory
             #(#steps)*
+            #place
             job.identify(identities());
             Ok(Instance { job, inputs: vec![#(#inputs),*], result: #result })
         }

@@ -36,7 +36,7 @@ pub fn jobs(program: &Program) -> TokenStream {
     let bodies = program.jobs.iter().map(|job| job::module(&job.description));
     quote! {
         #[doc(hidden)]
-        pub const JOBS: &[::flinkc::__private::connectors::launch::BuiltJob] = &[#((#names::options, #names::start)),*];
+        pub const JOBS: &[::flinkc::__private::connectors::BuiltJob] = &[#((#names::options, #names::start)),*];
 
         #(
             // A query may well compare a value with itself, or compute one that it never uses.

@@ -13,7 +13,7 @@ fn plan<'t>(_: &'t Table, _: &'t Insert, _: &mut Options) -> Checked<SinkPlan<'t
     Ok(SinkPlan { accepts: Accepts::Upserts, open: Box::new(|_| Ok(Box::new(Blackhole))) })
 }
 
-struct Blackhole;
+pub struct Blackhole;
 
 impl Sink for Blackhole {
     fn write(&mut self, batch: &Batch) -> Result<()> {

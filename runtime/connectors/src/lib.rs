@@ -8,7 +8,6 @@ mod datagen;
 mod filesystem;
 mod format;
 mod instance;
-pub mod launch;
 mod options;
 mod print;
 pub mod quantity;
@@ -25,7 +24,7 @@ use flinkc_core::error::quoted;
 use flinkc_core::types::quote_identifier;
 use flinkc_core::{DataType, Environment, Error, Result};
 pub use format::charset::detect as detect_encoding;
-pub use instance::{Instance, check_path, resolve_paths};
+pub use instance::{BuiltJob, Instance, check_path, resolve_paths, snapshot_path};
 use options::{Checked, Options, unknown_name};
 pub use stdout::write_lines;
 pub use table::*;
@@ -93,6 +92,10 @@ pub fn open_source(table: &Table, scan: Scan, environment: &Environment) -> Resu
 
 /// Starts to write a table.
 pub fn open_sink(table: &Table, insert: &Insert, environment: &Environment) -> Result<Box<dyn Sink>> {
+    // Rows for any other sink go to the leader.
+    if !environment.seat.leads() && !table.is_written_anywhere() {
+        return Ok(Box::new(blackhole::Blackhole));
+    }
     let plan = Options::for_running(table).and_then(|options| plan_sink(table, insert, options, &mut Vec::new()));
     (plan.map_err(|error| at_start(table, error))?.open)(environment)
 }

@@ -33,6 +33,11 @@ impl Table {
         self.option(key).is_some_and(|value| value.trim().eq_ignore_ascii_case(wanted) || value.contains("${"))
     }
 
+    /// Whether each worker writes its own rows, in any order. Otherwise the leader writes all, and each key in order.
+    pub fn is_written_anywhere(&self) -> bool {
+        self.option("connector") == Some(crate::blackhole::CONNECTOR.name) && self.primary_key.is_empty()
+    }
+
     /// The value of an option, as it is written.
     pub fn option(&self, key: &str) -> Option<&str> {
         self.options.iter().rfind(|(name, _)| name == key).map(|(_, value)| value.as_str())

@@ -36,7 +36,41 @@ pub trait Source: Send {
     fn part(&self) -> Part {
         Part { number: 0, is_last: true }
     }
+
+    /// Whether the latest read ended within a chunk, so that the next comes before that of any other source.
+    fn is_within_chunk(&self) -> bool {
+        false
+    }
+
+    /// Whether so much is ready to be read that more workers will be worth their start.
+    fn is_large(&self) -> bool {
+        false
+    }
+
+    /// The way for several workers to share its decoding, if there is one.
+    fn chunks(&mut self) -> Option<&mut dyn Chunks> {
+        None
+    }
 }
+
+/// Lets any worker decode a piece of the input ahead of its turn.
+///
+/// That is a guess, since where a record starts depends on all that came before. The leader's source checks it, and
+/// reads a chunk itself if the guess was wrong or if there is anything to report. So rows, messages and positions are
+/// those of one reader.
+pub trait Chunks {
+    /// Describes the next chunks, from that of the next read. It gives at most so many.
+    fn upcoming(&mut self, most: usize) -> Result<Vec<Vec<u8>>>;
+
+    /// Fills `batch` as reads would, and calls `take` after each. Gives a receipt unless anything was amiss.
+    fn decode(&mut self, chunk: &[u8], batch: &mut Batch, take: &mut TakeBatch<'_>) -> Option<Vec<u8>>;
+
+    /// Moves past the next chunk, if the receipt is of the rows that it would have read.
+    fn skip(&mut self, receipt: &[u8]) -> Result<Option<Progress>>;
+}
+
+/// Takes the rows of a batch, and leaves it empty.
+pub type TakeBatch<'a> = dyn FnMut(&mut Batch) -> Result<()> + 'a;
 
 /// A piece of a table with an order of time of its own, such as a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

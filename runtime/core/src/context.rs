@@ -10,6 +10,7 @@ use bumpalo::Bump;
 
 use crate::checkpoint::Files;
 use crate::error::{Result, printable};
+use crate::parallel::Seat;
 use crate::row::Scalar;
 use crate::types::{Timestamp, Zone};
 use crate::value::{Fixed, as_text};
@@ -27,6 +28,8 @@ pub struct Environment {
     pub notes: Arc<dyn Fn(&str) + Send + Sync>,
     /// Writes what must survive a crash.
     pub files: Files,
+    /// Which of the job's workers this is.
+    pub seat: Seat,
 }
 
 impl Environment {
@@ -40,7 +43,14 @@ impl Environment {
             warnings: Arc::new(|text| drop(writeln!(std::io::stderr(), "warning: {}", printable(text)))),
             notes: Arc::new(|text| drop(writeln!(std::io::stderr(), "note: {}", printable(text)))),
             files: Files::default(),
+            seat: Seat::default(),
         })
+    }
+
+    /// The same for one of several workers.
+    #[must_use]
+    pub fn seated(self, seat: Seat) -> Self {
+        Self { seat, ..self }
     }
 
     /// Tells the user of something that does not stop the job.

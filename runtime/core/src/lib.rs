@@ -11,6 +11,7 @@ pub mod job;
 pub mod kernel;
 pub mod nfa;
 pub mod operator;
+pub mod parallel;
 pub mod row;
 mod spill;
 pub mod state;

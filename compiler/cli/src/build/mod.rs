@@ -6,8 +6,9 @@ mod cargo;
 use std::path::Path;
 
 use flinkc_core::Error;
+use flinkc_core::checkpoint::{StateOptions, is_in_bucket};
 use flinkc_core::error::quoted;
-use flinkc_driver::Options;
+use flinkc_driver::{Options, Program};
 use flinkc_plan::limits::with_deep_stack;
 
 use self::cache::Cache;
@@ -26,14 +27,14 @@ const ROOT_TAIL: &str = "\n#[path = \"job.rs\"]\nmod flinkc_job;\nuse flinkc_job
 const JOB_HEAD: &str = "#![forbid(unsafe_code)]
 
 pub fn main() -> ::std::process::ExitCode {
-    ::flinkc::__private::connectors::launch::main(JOBS)
+    ::flinkc::__private::cluster::launch::main(JOBS)
 }
 
 ";
 
 /// Builds an executable. `functions` is the Rust file that defines the script's functions.
 pub fn build(script: &Script, functions: Option<&Path>, output: &Output) -> Result<()> {
-    let program = script.compile(&Options::default())?;
+    let program = script.compile(&Options { may_spread: true, ..Options::default() })?;
     if functions.is_none() {
         script.refuse_rust_functions(&program, "and no file defines it")?;
     }
@@ -44,7 +45,7 @@ pub fn build(script: &Script, functions: Option<&Path>, output: &Output) -> Resu
     let cache = Cache::lock()?;
     let runtime = cache.unpack_runtime()?;
     let package = cache.write_package(&[
-        ("Cargo.toml", &manifest(&runtime, program.jobs.iter().any(|job| job.description.state.disk.is_some()))),
+        ("Cargo.toml", &manifest(&runtime, &features(&program))),
         ("Cargo.lock", LOCK_FILE),
         (ROOT, &(root + ROOT_TAIL)),
         ("src/job.rs", &format!("{JOB_HEAD}{job}")),
@@ -58,10 +59,21 @@ fn read_functions(path: &Path) -> flinkc_core::Result<String> {
     })
 }
 
+/// What the jobs need of the runtime. A path that starts with a variable may turn out to be in a bucket.
+fn features(program: &Program) -> Vec<&'static str> {
+    let states = || program.jobs.iter().map(|job| &job.description.state);
+    let may_be_in_bucket = |path: &String| is_in_bucket(Path::new(path)) || path.starts_with("${");
+    let uses_bucket = |state: &StateOptions| {
+        let checkpoints = state.checkpoints.iter().map(|checkpoints| &checkpoints.folder);
+        checkpoints.chain(&state.savepoint_folder).chain(&state.restore_from).any(may_be_in_bucket)
+    };
+    let optional = [("disk-state", states().any(|state| state.disk.is_some())), ("s3", states().any(uses_bucket))];
+    ["parallel"].into_iter().chain(optional.into_iter().filter_map(|(name, is_used)| is_used.then_some(name))).collect()
+}
+
 /// There is no link-time optimization, which would compile the runtime again for each job. The job's crate still gets
 /// its own copy of what is hot, since operators are generic and row access is `#[inline]`.
-fn manifest(runtime: &str, uses_disk: bool) -> String {
-    let features: &[&str] = if uses_disk { &["disk-state"] } else { &[] };
+fn manifest(runtime: &str, features: &[&str]) -> String {
     let rust_version = env!("CARGO_PKG_RUST_VERSION");
     format!(
         r#"[package]

@@ -19,6 +19,7 @@ mod hostile_text;
 mod limits;
 mod mutations;
 mod optimizer;
+mod parallel;
 mod recovery;
 mod reference;
 mod snapshots;

@@ -31,6 +31,8 @@ pub struct Options {
     pub sampling: Sampling,
     /// Whether it starts from a savepoint that the script does not name.
     pub is_restored: bool,
+    /// Whether it runs from a command line, where a job can have more workers than the script asks for.
+    pub may_spread: bool,
 }
 
 impl Options {
@@ -89,6 +91,7 @@ impl<'a> Session<'a> {
             let host_tables = self.validator().host_tables()?;
             let mut settings = self.config.settings.clone();
             (settings.state.ttl_hints, settings.state.is_restored) = (self.ttl_hints.clone(), self.options.is_restored);
+            settings.may_spread = self.options.may_spread;
             self.script.notes.extend(config::note_on_checkpoints(&settings).map(Into::into));
             self.script.jobs.push(Job { outputs, host_tables, settings, explain, span });
         }

@@ -10,6 +10,7 @@ mod lineage;
 mod logic;
 mod number;
 mod over;
+mod placement;
 mod scalar;
 mod streaming;
 mod time;
@@ -37,6 +38,8 @@ pub fn lower(plan: &PhysicalPlan, settings: &Settings, state: StateOptions) -> J
         memory: settings.memory.clone(),
         state,
         identities: Vec::new(),
+        placements: Vec::new(),
+        routers: Vec::new(),
         nodes: Vec::new(),
         kernels: Vec::new(),
     };
@@ -49,6 +52,7 @@ pub fn lower(plan: &PhysicalPlan, settings: &Settings, state: StateOptions) -> J
         lowering.job.nodes.push(Node { name, summary, inputs: node.inputs.clone(), work });
         accumulators.push(std::mem::take(&mut lowering.accumulator_parts));
     }
+    lowering.place();
     if !settings.batch {
         lowering.job.identities = identity::identify(plan, &lowering.job.nodes, &accumulators);
     }

@@ -1,4 +1,5 @@
-//! In batch mode, finds the distinct arguments of an aggregate by grouping, since groups can spill and a set cannot.
+//! Finds the distinct arguments of an aggregate by grouping: in batch mode, since groups can spill and a set cannot,
+//! and in streaming on request, since groups go to many workers and the set of a frequent key to one.
 //!
 //! `COUNT(DISTINCT x) ... GROUP BY k` first groups by `k, x`, and then counts the `x` of each `k`. For several sets
 //! of arguments, each row is repeated with one set filled in and the others NULL, which the calls skip.
@@ -12,7 +13,10 @@ use crate::rewrite::Rewriter;
 pub fn apply(plan: &Plan, rewriter: &Rewriter) -> Option<Plan> {
     let Relation::Aggregate { keys, calls } = &plan.relation else { return None };
     let (distinct, plain): (Vec<_>, Vec<_>) = calls.iter().cloned().partition(|call| call.distinct);
-    if !rewriter.settings.batch || distinct.is_empty() || !distinct.iter().all(can_split) {
+    // A window's aggregation must stay one, to end with its window.
+    let has_time = || plan.inputs[0].columns.iter().any(|column| column.name == "window_end");
+    let is_wanted = rewriter.settings.batch || rewriter.settings.optimizer.splits_distinct && !has_time();
+    if !is_wanted || distinct.is_empty() || !distinct.iter().all(can_split) {
         return None;
     }
     if plan.relation.expressions().iter().any(Expr::is_volatile) {

@@ -19,8 +19,12 @@ impl Entry<'_> {
             && options.two_phases != Some(false)
             && let Some(split) = self.two_phases(input, keys, calls, plan)
         {
+            // Few groups would load few workers.
+            let is_skewed = self.settings.expects_workers()
+                && table_bytes(&self.memo[group].estimate) <= CACHE_BYTES
+                && !calls.iter().any(AggregateCall::rounds_by_arrival);
             let expressions = &mut self.memo[group].expressions;
-            if options.two_phases == Some(true) {
+            if options.two_phases == Some(true) || is_skewed {
                 expressions.clear();
             }
             expressions.push(split);

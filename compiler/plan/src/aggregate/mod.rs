@@ -73,6 +73,14 @@ impl AggregateCall {
         self.function.declaration().depends_on_order
     }
 
+    /// Whether the order of the rows can change how its result is rounded.
+    pub fn rounds_by_arrival(&self) -> bool {
+        use AggregateFunction::*;
+        let is_float = self.arguments.first().is_some_and(|value| value.ty.kind.is_float());
+        is_float && matches!(self.function, Sum | Sum0 | Avg)
+            || matches!(self.function, VarPop | VarSamp | StddevPop | StddevSamp)
+    }
+
     fn has_every_value(&self) -> bool {
         self.filter.as_boolean() == Some(true) && self.arguments.iter().all(|value| !value.ty.nullable)
     }

@@ -14,18 +14,19 @@ impl PhysicalPlan {
         printable(&self.line(node)).into_owned()
     }
 
-    /// For each node, one line with its changes, its keys, its estimated rows and its state.
+    /// For each node, one line with its changes, its keys, its estimated rows, its state and its exchanges.
     pub fn properties(&self) -> Vec<String> {
-        let line = |(node, state): (&PhysicalNode, Option<_>)| {
+        let line = |(index, (node, state)): (usize, (&PhysicalNode, Option<_>))| {
             let mut parts = vec![node.changelog.to_string()];
             parts.extend(node.keys.iter().take(2).map(|key| format!("key [{}]", named(node, key))));
             // An operator that only converts changes has the rows of its input.
             let mut chain = std::iter::successors(Some(node), |node| Some(&self.nodes[*node.inputs.first()?]));
             parts.extend(chain.find_map(|node| node.size).map(|size| rows(size.rows)));
             parts.extend(state.as_ref().map(super::State::to_string));
+            parts.extend(self.exchanges(index));
             printable(&parts.join("; ")).into_owned()
         };
-        self.nodes.iter().zip(self.states()).map(line).collect()
+        self.nodes.iter().zip(self.states()).enumerate().map(line).collect()
     }
 
     fn line(&self, node: &PhysicalNode) -> String {

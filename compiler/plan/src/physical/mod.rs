@@ -1,9 +1,11 @@
 //! Physical plans: the operators that will run, as a graph in which equal work is shared.
 
 mod display;
+mod distribution;
 mod operator;
 mod state;
 
+pub use distribution::{Distribution, Home, Route};
 pub use operator::*;
 pub use state::{State, StateBound};
 mod time;
@@ -17,6 +19,10 @@ use crate::{Column, Span};
 pub struct PhysicalPlan {
     /// The operators.
     pub nodes: Vec<PhysicalNode>,
+    /// Where each runs, if the job may have several workers.
+    pub distributions: Vec<Distribution>,
+    /// Whether the script asks for several, so that its text should show those.
+    pub shows_distributions: bool,
 }
 
 /// An operator with its place in the graph.

@@ -68,6 +68,16 @@ pub enum Operator {
 }
 
 impl Operator {
+    /// The join that it computes.
+    pub fn join(&self) -> Option<&EquiJoin> {
+        match self {
+            Self::StreamJoin(join) | Self::MergeJoin(join) => Some(join),
+            Self::HashJoin { join, .. } | Self::NestedLoopJoin { join, .. } => Some(join),
+            Self::Time(operator) => operator.join(),
+            _ => None,
+        }
+    }
+
     /// Whether it waits for the end of an input, and cannot take a row back.
     pub fn is_batch(&self) -> bool {
         use Operator::*;

@@ -1,15 +1,18 @@
-//! The options of a job's state, and the identities of its nodes.
+//! The options of a job's state and workers, and the identities and placements of its nodes.
 
 use flinkc_core::checkpoint::{AccumulatorPart, CheckpointOptions, Identity, KeptColumn, Restart, StateOptions};
+use flinkc_core::parallel::{ClusterOptions, Home, Placement, Route};
 
 use super::{plain_enums, structs};
 
-plain_enums!(Restart);
+plain_enums!(Home, Restart, Route);
 
 structs! {
     AccumulatorPart { name, meaning, width }
     CheckpointOptions { folder, interval, timeout, min_pause, retained, tolerated_failures }
+    ClusterOptions { parallelism, chunk_bytes, silence, patience, plan }
     Identity { label, meaning, variant, sinks, keeps_state, inputs, accumulator, retracts }
     KeptColumn { name, meaning, repr, is_nullable }
-    StateOptions { number, is_batch, disk, checkpoints, savepoint_folder, restore_from, allows_loss, restart }
+    Placement { home, stage, routes, routers, key_fields }
+    StateOptions { number, is_batch, disk, checkpoints, savepoint_folder, restore_from, allows_loss, restart, cluster }
 }

@@ -62,10 +62,10 @@ fn job(job: &CompiledJob, start: TokenStream) -> TokenStream {
             impl ::flinkc::Job for Job {
                 type Row = #row;
 
-                fn start() -> ::flinkc::Result<host::Engine> {
+                fn start(snapshot: host::Snapshot<'_>) -> ::flinkc::Result<host::Engine> {
                     use host::{Field, Kind};
                     let (options, open) = #start;
-                    host::Engine::new(open()?, options(), vec![#(#feeds),*], #reads_connectors)
+                    host::Engine::start(Box::new(open), options(), vec![#(#feeds),*], #reads_connectors, snapshot)
                 }
             }
 

@@ -20,6 +20,9 @@ pub const CONNECTOR: Connector =
 /// How far the rows may run ahead of the clock, so that a short table never waits.
 const LEAD_MILLIS: u128 = 10;
 
+/// So many rows in a second are worth more workers.
+const LARGE_ROWS: u64 = 1_000_000;
+
 fn plan<'t>(table: &'t Table, options: &mut Options) -> Checked<SourcePlan<'t>> {
     options.ignore(&["scan.parallelism"]);
     let rate = options.number("rows-per-second", "a whole number above 0", |&rate: &u64| rate > 0)?.unwrap_or(10_000);
@@ -90,6 +93,10 @@ impl Source for Datagen {
             made if made < due => Progress::More,
             _ => Progress::Idle,
         })
+    }
+
+    fn is_large(&self) -> bool {
+        self.rate.min(self.limit) >= LARGE_ROWS
     }
 
     fn save(&self) -> Vec<u8> {

@@ -64,6 +64,7 @@ impl FileReader {
     /// A pipe has no `metadata`: its size is 0, and its time is now.
     pub fn start(&mut self, settings: &Settings, path: &Path, metadata: Option<&Metadata>) -> Result<bool> {
         self.records.restart(&if path == STANDARD_INPUT { "standard input".into() } else { path.to_string_lossy() });
+        self.records.set_chunks(metadata.map(|_| self.environment.seat.chunk_bytes));
         let (partitioning, assembler) = (&settings.partitioning, &mut self.records.assembler);
         for key in &partitioning.keys {
             assembler.set_constant(key.column, partitioning.value_in_path(key, path)?);

@@ -42,7 +42,7 @@ pub fn open_file_at(path: &Path, content: Content, offset: u64) -> io::Result<St
     }
     let start = offset + if content.is_text { charset::detect(&head, content.encoding)?.1 as u64 } else { 0 };
     if file.metadata()?.len() < start {
-        return Err(io::Error::other("it has been cut short since the checkpoint"));
+        return Err(io::Error::other("it has been cut short since it was read up to here"));
     }
     file.seek(SeekFrom::Start(start)).map(|_| Box::new(file) as Stream)
 }
@@ -61,6 +61,13 @@ pub fn open(raw: Stream, path: &Path, content: Content) -> io::Result<Stream> {
     let (encoding, mark_length) = charset::detect(&head, content.encoding)?;
     text.read_exact(&mut [0; 3][..mark_length])?;
     Ok(if encoding == UTF_8 { text } else { Box::new(ToUtf8::new(BufReader::new(text), encoding)) })
+}
+
+/// Whether a file is stored so that any part of it can be read.
+pub fn is_plain_file(path: &Path, content: Content) -> bool {
+    let mut head = Vec::new();
+    File::open(path).and_then(|file| file.take(4).read_to_end(&mut head)).is_ok()
+        && is_stored_plainly(&head, path, content)
 }
 
 /// Whether a file that starts with `head` is neither packed nor converted, so that any part of it can be read.

@@ -20,6 +20,8 @@ pub struct Assembler {
     pub(super) context: Context,
     pub(super) remarks: Remarks,
     pub(super) bad_rows: BadRows,
+    /// What takes the place of those two while it guesses.
+    spare: (Remarks, BadRows),
     pub(super) position: Position,
     /// The memory for runs, if the columns suit them: the rows, and the records that passed the filter.
     pub(super) run: Option<(Rows, Vec<u32>)>,
@@ -31,7 +33,9 @@ impl Assembler {
         let projection = Projection::new(table, origins, &scan.columns);
         let filter = scan.filter.map(|filter| (Projection::new(table, origins, &filter.columns), filter.predicate));
         let suits_runs = Rows::can_build(&projection) && filter.iter().all(|(columns, _)| Rows::can_build(columns));
+        let bad_rows = bad_rows.of_table(table);
         Self {
+            spare: (Remarks::new(false), bad_rows.doubting()),
             run: suits_runs.then(Default::default),
             projection,
             filter,
@@ -39,7 +43,7 @@ impl Assembler {
             constants: vec![None; table.columns.len()],
             context: Context::new(environment.clone()),
             remarks: bad_rows.remarks(),
-            bad_rows: bad_rows.of_table(table),
+            bad_rows,
             position: Position::start_of(""),
         }
     }
@@ -47,6 +51,22 @@ impl Assembler {
     /// Starts a new input, which messages call `name`.
     pub fn restart(&mut self, name: &str) {
         self.position = Position::start_of(name);
+    }
+
+    /// Starts or ends a guess, during which any bad row is an error and nothing is reported.
+    pub fn toggle_guessing(&mut self) {
+        std::mem::swap(&mut self.remarks, &mut self.spare.0);
+        std::mem::swap(&mut self.bad_rows, &mut self.spare.1);
+    }
+
+    /// Whether a guess has met anything to warn of since the last call.
+    pub fn take_doubts(&mut self) -> bool {
+        self.bad_rows.take_doubts()
+    }
+
+    /// The line that it has reached, from 1.
+    pub fn line(&self) -> u64 {
+        self.position.line
     }
 
     /// Sets the encoded value of a column that comes from the connector.

@@ -79,6 +79,8 @@ enum Policy {
     Fail,
     Ignore,
     DeadLetter(DeadLetters),
+    /// Like `Fail`, and a warning only counts as a patched row.
+    Doubt,
 }
 
 /// Rows that met the same fate.
@@ -122,6 +124,17 @@ impl BadRows {
         Self { policy: Policy::Ignore, ..self }
     }
 
+    /// The policy for a reader that only guesses where a record starts, and so must report nothing.
+    pub(super) fn doubting(&self) -> Self {
+        let (ignore_key, table, skipped, patched) = Default::default();
+        Self { policy: Policy::Doubt, ignore_key, table, columns: self.columns.clone(), skipped, patched }
+    }
+
+    /// Whether that has met anything to warn of since the last call.
+    pub(super) fn take_doubts(&mut self) -> bool {
+        std::mem::take(&mut self.patched).rows > 0
+    }
+
     /// The file that bad rows are sent to.
     pub fn dead_letter_path(&self) -> Option<&Path> {
         if let Policy::DeadLetter(letters) = &self.policy { Some(&letters.path) } else { None }
@@ -139,7 +152,7 @@ impl BadRows {
     /// Fails, skips the record, or sets it aside.
     pub(super) fn refuse(&mut self, at: &Position, column: Option<usize>, error: &Error, record: &[u8]) -> Result<()> {
         let column = column.map(|column| self.columns[column].as_str());
-        if let Policy::Fail = self.policy {
+        if let Policy::Fail | Policy::Doubt = self.policy {
             let key = &self.ignore_key;
             let skip = || format!("to go on past bad rows, set '{key}' = 'true' or 'dead-letter.path' = 'bad.json'");
             return Err(at.locate(column, error).with_help(error.help().map_or_else(skip, String::from)));
@@ -162,7 +175,10 @@ impl BadRows {
             self.patched.add(|| at.locate(name(column), &error));
         }
         for (column, message) in remarks.warnings.drain(..) {
-            environment.warn(at.locate(name(column), &Error::new(message)).message());
+            match self.policy {
+                Policy::Doubt => self.patched.rows += 1,
+                _ => environment.warn(at.locate(name(column), &Error::new(message)).message()),
+            }
         }
         remarks.pending = false;
     }

@@ -20,6 +20,7 @@ mod reader;
 mod registry;
 mod run;
 mod usual;
+mod window;
 
 use flinkc_core::types::quote_identifier;
 use flinkc_core::{Error, Field, Result, RowKind};
@@ -31,6 +32,7 @@ pub use output::{Fault, Output};
 pub use projection::{Filled, Origin, Target, try_build};
 pub use reader::{Bookmark, StreamReader};
 pub use registry::{Format, Schema};
+pub use window::LONGEST_LINE;
 
 use crate::{Place, TableError};
 

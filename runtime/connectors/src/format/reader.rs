@@ -7,28 +7,20 @@ use flinkc_core::row::MAX_ROW_BYTES;
 use flinkc_core::{Batch, Error, Result};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::window::Window;
 use super::{Assembler, Decoder, Input, charset};
-
-/// Small enough to stay in the processor's cache between reading and decoding.
-const BUFFER_BYTES: usize = 128 << 10;
-/// Room for the longest record and its line end.
-const MAX_BUFFER_BYTES: usize = MAX_ROW_BYTES + 2;
 
 /// Decodes one stream after another. A stream that has nothing yet fails with [`ErrorKind::WouldBlock`].
 pub struct StreamReader {
     decoder: Box<dyn Decoder>,
     /// What turns the records into rows.
     pub assembler: Assembler,
-    buffer: Vec<u8>,
-    start: usize,
-    end: usize,
-    /// Whether the buffered text is known to be UTF-8.
+    window: Window,
+    /// Whether the text in the window is known to be UTF-8.
     trusted: bool,
-    /// Whether the decoder can do nothing with the buffered bytes.
+    /// Whether the decoder can do nothing with the bytes in the window.
     starved: bool,
-    ended: bool,
-    /// How many bytes of the stream have been decoded.
-    offset: u64,
+    is_within_chunk: bool,
     opening: Opening,
 }
 
@@ -39,23 +31,24 @@ struct Opening {
     checksum: u64,
 }
 
-/// A place between two records. It includes how much was buffered there, so that the batches after a restore are
-/// those of an undisturbed run.
+/// A place between two records. It includes how much was shown there, so that the batches after a restore are those
+/// of an undisturbed run.
+#[derive(Clone)]
 pub struct Bookmark {
     pub offset: u64,
-    buffered: usize,
-    capacity: usize,
+    shown: usize,
+    is_within_chunk: bool,
     starved: bool,
-    ended: bool,
+    is_last: bool,
     line: u64,
     previous: u8,
     opening: Opening,
-    decoder: Vec<u8>,
+    pub decoder: Vec<u8>,
 }
 
 flinkc_core::stored_structs! {
     Opening { length, checksum }
-    Bookmark { offset, buffered, capacity, starved, ended, line, previous, opening, decoder }
+    Bookmark { offset, shown, is_within_chunk, starved, is_last, line, previous, opening, decoder }
 }
 
 impl Opening {
@@ -67,108 +60,118 @@ impl Opening {
     }
 }
 
+impl Bookmark {
+    /// The place that another reader has reached, which started here with [`StreamReader::start_at`].
+    pub fn followed_by(&self, later: Self) -> Self {
+        let opening = if self.offset == 0 { later.opening } else { self.opening };
+        Self { line: self.line + later.line - 1, opening, ..later }
+    }
+}
+
 impl StreamReader {
     pub fn new(decoder: Box<dyn Decoder>, assembler: Assembler) -> Self {
-        let buffer = vec![0; BUFFER_BYTES];
-        let (start, end, offset, opening) = Default::default();
-        Self { decoder, assembler, buffer, start, end, trusted: true, starved: true, ended: false, offset, opening }
+        let (window, opening) = Default::default();
+        Self { decoder, assembler, window, trusted: true, starved: true, is_within_chunk: false, opening }
     }
 
     /// Gets ready for a new stream, which messages call `name`.
     pub fn restart(&mut self, name: &str) {
-        (self.start, self.end, self.starved, self.ended) = (0, 0, true, false);
-        (self.offset, self.opening) = Default::default();
+        (self.starved, self.is_within_chunk, self.opening) = (true, false, Opening::default());
+        self.window.restart_at(0);
         self.decoder.restart();
         self.assembler.restart(name);
     }
 
+    /// Has reads stop at the end of each chunk of this size.
+    pub fn set_chunks(&mut self, chunk_bytes: Option<u64>) {
+        self.window.chunk_bytes = chunk_bytes;
+    }
+
+    /// Whether the latest read was not the last of its chunk.
+    pub fn is_within_chunk(&self) -> bool {
+        self.is_within_chunk
+    }
+
+    /// Starts with a line in the middle of the stream, after a restart, as a decoder with this memory would.
+    pub fn start_at(&mut self, offset: u64, decoder: &[u8]) -> Result<()> {
+        self.window.restart_at(offset);
+        self.assembler.position.previous = b'\n';
+        self.decoder.restore(decoder)
+    }
+
     /// Where it is in the current stream.
     pub fn bookmark(&self) -> Bookmark {
-        let (&Self { offset, starved, ended, opening, .. }, position) = (self, &self.assembler.position);
-        let (buffered, capacity, decoder) = (self.end - self.start, self.buffer.len(), self.decoder.save());
+        let (&Self { ref window, starved, is_within_chunk, opening, .. }, position) = (self, &self.assembler.position);
         Bookmark {
-            offset,
-            buffered,
-            capacity,
+            offset: window.offset,
+            shown: window.bytes().len(),
+            is_within_chunk,
             starved,
-            ended,
+            is_last: window.is_last(),
             line: position.line,
             previous: position.previous,
             opening,
-            decoder,
+            decoder: self.decoder.save(),
         }
     }
 
     /// Goes on at a bookmark, after a restart. It takes the whole stream, and the part from the bookmark's offset.
     pub fn resume(&mut self, bookmark: &Bookmark, whole: &mut dyn Read, rest: &mut dyn Read) -> Result<()> {
-        let &Bookmark { offset, buffered, starved, ended, opening, .. } = bookmark;
+        let &Bookmark { offset, shown, is_within_chunk, starved, is_last, opening, .. } = bookmark;
         let mut head = vec![0; opening.length];
-        self.buffer.resize(bookmark.capacity, 0);
-        match whole.read_exact(&mut head).and_then(|()| rest.read_exact(&mut self.buffer[..buffered])) {
+        match whole.read_exact(&mut head).and_then(|()| self.window.resume(rest, offset, shown, is_last)) {
             Ok(()) if head.is_empty() || Opening::of(&head) == opening => {}
             Err(cause) if cause.kind() != ErrorKind::UnexpectedEof => return Err(Error::new(cause.to_string())),
-            _ => return Err(Error::new("it has been replaced or cut short since the checkpoint")),
+            _ => return Err(Error::new("it has been replaced or cut short since it was read up to here")),
         }
-        (self.end, self.starved, self.ended, self.offset, self.opening) = (buffered, starved, ended, offset, opening);
+        (self.starved, self.is_within_chunk, self.opening) = (starved, is_within_chunk, opening);
         (self.assembler.position.line, self.assembler.position.previous) = (bookmark.line, bookmark.previous);
         self.check_encoding();
         self.decoder.restore(&bookmark.decoder)
     }
 
-    /// Decodes until the batch is full, or a buffer's worth of the stream is used up.
+    /// Decodes until the batch is full, the window is used up, or the chunk ends.
     pub fn read(&mut self, stream: &mut dyn Read, batch: &mut Batch) -> Result<Progress> {
-        if self.starved && !self.fill(stream)? {
+        self.is_within_chunk = false;
+        if self.starved && !self.widen(stream)? {
             return Ok(Progress::Idle);
         }
         self.starved = false;
-        while !batch.is_full() && !self.starved {
-            let input = Input { bytes: &self.buffer[self.start..self.end], is_last: self.ended };
+        let chunk = self.window.chunk();
+        while !batch.is_full() && !self.starved && self.window.chunk() == chunk {
+            let input = Input { bytes: self.window.bytes(), is_last: self.window.is_last() };
             let done = self.decoder.decode(input, &mut self.assembler.output(input.bytes, self.trusted, batch))?;
             self.assembler.advance(&input.bytes[..done]);
             self.assembler.flush()?;
-            self.start += done;
-            self.offset += done as u64;
             match done {
-                0 if self.ended && input.bytes.is_empty() => return Ok(Progress::End),
-                0 if self.ended => return Err(self.assembler.locate(&Error::new("the input ends within a record"))),
+                0 if input.is_last && input.bytes.is_empty() => return Ok(Progress::End),
+                0 if input.is_last => return Err(self.assembler.locate(&Error::new("the input ends within a record"))),
                 _ => self.starved = done == 0,
             }
+            self.window.consume(done);
         }
+        self.is_within_chunk = chunk.is_some() && self.window.chunk() == chunk;
         Ok(Progress::More)
     }
 
     /// Returns whether there is anything new.
-    fn fill(&mut self, stream: &mut dyn Read) -> Result<bool> {
-        if self.start > 0 {
-            self.buffer.copy_within(self.start..self.end, 0);
-            (self.start, self.end) = (0, self.end - self.start);
-        }
-        if self.end >= MAX_BUFFER_BYTES {
+    fn widen(&mut self, stream: &mut dyn Read) -> Result<bool> {
+        if self.window.is_full() {
             let error = Error::new(format!("the record is over the limit of {} MiB", MAX_ROW_BYTES >> 20));
             return Err(self.assembler.locate(&error.with_help("look for a quote or bracket that is never closed")));
         }
-        // Doubling keeps the time linear, although the decoder starts a long record over each time.
-        self.buffer.resize(self.buffer.len().max(2 * self.end).min(MAX_BUFFER_BYTES), 0);
-        let before = self.end;
-        while self.end < self.buffer.len() && !self.ended {
-            match stream.read(&mut self.buffer[self.end..]) {
-                Ok(count) => (self.end, self.ended) = (self.end + count, count == 0),
-                Err(cause) if cause.kind() == ErrorKind::Interrupted => {}
-                Err(cause) if cause.kind() == ErrorKind::WouldBlock => break,
-                Err(cause) => return Err(Error::new(format!("cannot read {}: {cause}", self.assembler.input_name()))),
-            }
-        }
-        let has_news = self.ended || self.end > before;
+        let unreadable = |cause| Error::new(format!("cannot read {}: {cause}", self.assembler.input_name()));
+        let has_news = self.window.widen(stream).map_err(unreadable)?;
         if has_news {
             self.check_encoding();
         }
-        if self.offset == 0 {
-            self.opening = Opening::of(&self.buffer[..self.end]);
+        if self.window.offset == 0 {
+            self.opening = Opening::of(self.window.bytes());
         }
         Ok(has_news)
     }
 
     fn check_encoding(&mut self) {
-        self.trusted = !self.decoder.is_text() || charset::is_utf8(&self.buffer[..self.end], self.ended);
+        self.trusted = !self.decoder.is_text() || charset::is_utf8(self.window.bytes(), self.window.is_last());
     }
 }

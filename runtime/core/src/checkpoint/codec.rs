@@ -29,10 +29,16 @@ pub fn decode<T: Codec>(mut bytes: &[u8]) -> Result<T> {
     T::read(&mut bytes).filter(|_| bytes.is_empty()).ok_or_else(|| Error::new("the saved state is malformed"))
 }
 
+/// Appends the number of an enum's variant, and then what that holds.
+pub fn write_variant(variant: u8, value: &impl Codec, out: &mut Vec<u8>) {
+    out.push(variant);
+    value.write(out);
+}
+
 /// Implements [`Codec`] for structs, by these fields in this order.
 #[macro_export]
 macro_rules! stored_structs {
-    ($($name:ident { $($field:ident),* })*) => {$(
+    ($($name:ident { $($field:tt),* })*) => {$(
         impl $crate::checkpoint::codec::Codec for $name {
             fn write(&self, out: &mut Vec<u8>) {
                 $($crate::checkpoint::codec::Codec::write(&self.$field, out);)*
@@ -137,6 +143,34 @@ impl<A: Codec, B: Codec> Codec for (A, B) {
 
     fn read(input: &mut &[u8]) -> Option<Self> {
         Some((A::read(input)?, B::read(input)?))
+    }
+}
+
+impl Codec for Error {
+    fn write(&self, out: &mut Vec<u8>) {
+        ((self.message().to_owned(), self.help().map(String::from)), self.is_closed_output()).write(out);
+    }
+
+    fn read(input: &mut &[u8]) -> Option<Self> {
+        let ((message, help), is_closed_output): ((String, Option<String>), bool) = Codec::read(input)?;
+        Some(if is_closed_output {
+            Self::closed_output()
+        } else {
+            help.into_iter().fold(Self::new(message), Self::with_help)
+        })
+    }
+}
+
+impl<T: Codec> Codec for Result<T> {
+    fn write(&self, out: &mut Vec<u8>) {
+        match self {
+            Ok(value) => write_variant(1, value, out),
+            Err(error) => write_variant(0, error, out),
+        }
+    }
+
+    fn read(input: &mut &[u8]) -> Option<Self> {
+        if bool::read(input)? { T::read(input).map(Ok) } else { Error::read(input).map(Err) }
     }
 }
 

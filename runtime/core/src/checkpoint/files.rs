@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::Path;
 use std::sync::Arc;
 
+use super::{is_in_bucket, storage};
 use crate::error::{Error, Result};
 
 /// A step that changes what a crash leaves behind.
@@ -19,7 +20,7 @@ pub enum Operation {
 
 type Fault = dyn Fn(Operation, &Path) -> io::Result<()> + Send + Sync;
 
-/// The machine's files.
+/// The machine's files, and objects in buckets.
 #[derive(Clone, Default)]
 pub struct Files {
     fault: Option<Arc<Fault>>,
@@ -40,6 +41,9 @@ impl Files {
 
     /// Makes or replaces a file with what `fill` writes, and waits until that is on the disk. A failure removes it.
     pub fn write(&self, path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        if let Some(object) = storage::object(path).map_err(cannot("write", path))? {
+            return object.upload(fill).map_err(cannot("write", path));
+        }
         let file = File::create(path).map_err(cannot("create", path))?;
         let mut out = BufWriter::with_capacity(1 << 20, Appender { files: self, file: &file, path });
         let written = fill(&mut out).and_then(|()| out.flush());
@@ -51,6 +55,9 @@ impl Files {
 
     /// Like [`Files::write`], but the file appears whole or not at all. Its folder is still to be synced.
     pub fn replace(&self, path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        if is_in_bucket(path) {
+            return self.write(path, fill);
+        }
         let unfinished = path.with_file_name(format!(".{}.tmp", path.file_name().unwrap_or_default().display()));
         self.write(&unfinished, fill)?;
         self.rename(&unfinished, path).inspect_err(|_| _ = self.remove(&unfinished))
@@ -58,7 +65,7 @@ impl Files {
 
     /// Waits until a file, or the list of a folder's entries, is on the disk.
     pub fn sync(&self, path: &Path) -> Result<()> {
-        if cfg!(windows) && path.is_dir() {
+        if is_in_bucket(path) || cfg!(windows) && path.is_dir() {
             return Ok(());
         }
         let open = || File::options().read(true).write(cfg!(windows)).open(path);
@@ -67,6 +74,9 @@ impl Files {
 
     /// Makes a folder and those above it, so that they survive a crash.
     pub fn create_folder(&self, path: &Path) -> Result<()> {
+        if is_in_bucket(path) {
+            return Ok(());
+        }
         let is_missing = |folder: &&Path| !folder.as_os_str().is_empty() && !folder.is_dir();
         let missing: Vec<_> = path.ancestors().take_while(is_missing).collect();
         fs::create_dir_all(path).map_err(cannot("create the folder", path))?;
@@ -81,7 +91,11 @@ impl Files {
     /// Removes a file or a folder, if it is there.
     pub fn remove(&self, path: &Path) -> Result<()> {
         let is_folder = path.is_dir() && !path.is_symlink();
-        let remove = || if is_folder { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+        let remove = || match storage::object(path)? {
+            Some(object) => object.remove(),
+            None if is_folder => fs::remove_dir_all(path),
+            None => fs::remove_file(path),
+        };
         match self.attempt(Operation::Remove, path).and_then(|()| remove()) {
             Err(cause) if cause.kind() != ErrorKind::NotFound => Err(cannot("remove", path)(cause)),
             _ => Ok(()),

@@ -1,11 +1,13 @@
 //! The checkpoint folder of one job: its files, its lock, and which checkpoint to resume from.
 
 use std::fs::{File, TryLockError};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::lease::Lease;
 use super::saved::Fault;
-use super::{Files, Header, Saved, cannot};
+use super::{Files, Header, Saved, cannot, is_folder, is_in_bucket, storage, unique_file_number};
 use crate::context::Environment;
 use crate::error::{Error, Result};
 
@@ -43,7 +45,12 @@ impl Kind {
 /// A folder that this job has to itself, for as long as this lives.
 pub(crate) struct Folder {
     pub path: PathBuf,
-    _lock: File,
+    lock: Lock,
+}
+
+enum Lock {
+    File { _held: File },
+    Lease(Lease),
 }
 
 impl Folder {
@@ -53,16 +60,37 @@ impl Folder {
         const ATTEMPTS: usize = 25;
         files.create_folder(path)?;
         let lock = path.join(LOCK);
+        let taken = || {
+            Error::new(format!("another job is running with the checkpoint folder {}", path.display()))
+                .with_help("stop that one first, or SET 'execution.checkpointing.dir' to a folder for this job alone")
+        };
+        if let Some(object) = storage::object(&lock).map_err(cannot("lock", &lock))? {
+            let lease = Lease::take(object).map_err(cannot("lock", &lock))?.ok_or_else(taken)?;
+            return Ok(Self { path: path.into(), lock: Lock::Lease(lease) });
+        }
         let file = File::options().create(true).append(true).open(&lock).map_err(cannot("create", &lock))?;
         for _ in 0..ATTEMPTS {
             match file.try_lock() {
-                Ok(()) => return Ok(Self { path: path.into(), _lock: file }),
+                Ok(()) => return Ok(Self { path: path.into(), lock: Lock::File { _held: file } }),
                 Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(20)),
                 Err(TryLockError::Error(cause)) => return Err(cannot("lock", &lock)(cause)),
             }
         }
-        Err(Error::new(format!("another job is running with the checkpoint folder {}", path.display()))
-            .with_help("stop that one first, or SET 'execution.checkpointing.dir' to a folder for this job alone"))
+        Err(taken())
+    }
+
+    /// Makes sure that the folder is still this job's. A lease can pass to another while a job is frozen or cut off.
+    pub(super) fn check_tenancy(&self) -> Result<()> {
+        let Lock::Lease(lease) = &self.lock else { return Ok(()) };
+        lease.renew().map_err(|cause| match cause.kind() {
+            ErrorKind::AlreadyExists => Error::new(format!("another job has taken over {}", self.path.display())),
+            _ => cannot("lock", &self.path.join(LOCK))(cause),
+        })
+    }
+
+    /// The number of the leader's file of pages for a checkpoint.
+    pub(super) fn pages_file(&self, checkpoint: u64) -> u64 {
+        if let Lock::Lease(_) = self.lock { unique_file_number() } else { checkpoint }
     }
 
     /// The newest sound checkpoint, unless going on from there would repeat committed output.
@@ -119,12 +147,15 @@ impl Folder {
 
 /// Whether a job has locked this folder.
 pub(super) fn is_in_use(folder: &Path) -> bool {
+    if is_in_bucket(folder) {
+        return storage::exists(&folder.join(LOCK));
+    }
     File::open(folder.join(LOCK)).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
 /// The folder that a script names, then those of its later jobs.
 pub(super) fn job_folders(folder: &Path) -> impl Iterator<Item = PathBuf> {
-    let later = (2..).map(|number| folder.join(format!("job-{number}"))).take_while(|path| path.is_dir());
+    let later = (2..).map(|number| folder.join(format!("job-{number}"))).take_while(|path| is_folder(path));
     std::iter::once(folder.to_owned()).chain(later)
 }
 
@@ -145,10 +176,5 @@ pub(super) fn newest_snapshot(folder: &Path) -> Result<PathBuf> {
 }
 
 fn names(folder: &Path) -> Result<Vec<String>> {
-    let entries = folder.read_dir().and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
-    Ok(entries
-        .map_err(cannot("list", folder))?
-        .iter()
-        .filter_map(|entry| entry.file_name().into_string().ok())
-        .collect())
+    storage::names(folder).map_err(cannot("list", folder))
 }

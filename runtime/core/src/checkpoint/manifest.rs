@@ -104,7 +104,33 @@ crate::stored_structs! {
     Place { file, offset, length, checksum }
 }
 
+/// The state of a worker that does not lead, whose pages are written. Its nodes have only tables and counts.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Shared {
+    pub manifest: Manifest,
+    /// The file of pages that it has just written.
+    pub file: u64,
+}
+
+crate::stored_structs!(Shared { manifest, file });
+
+impl SavedNode {
+    pub(crate) fn number(&self, name: &str) -> Option<i64> {
+        self.numbers.iter().find(|(key, _)| key == name).map(|(_, number)| *number)
+    }
+}
+
 impl Manifest {
+    /// Adds the state of another worker. A node then has several tables of one name.
+    pub(super) fn absorb(&mut self, share: Self) {
+        for (node, share) in self.nodes.iter_mut().zip(share.nodes) {
+            node.numbers.iter_mut().for_each(|(name, number)| *number += share.number(name).unwrap_or(0));
+            let moved = |table: SavedTable| SavedTable { arena: self.arenas.len() + table.arena, ..table };
+            node.tables.extend(share.tables.into_iter().map(moved));
+        }
+        self.arenas.extend(share.arenas);
+    }
+
     /// The size of the pages of a table.
     pub fn bytes_of(&self, table: &SavedTable) -> u64 {
         self.arenas.iter().skip(table.arena).take(2).flatten().flatten().map(|place| place.length as u64).sum()

@@ -1,5 +1,6 @@
 //! What a script says about its state. Lengths of time are milliseconds.
 
+use crate::parallel::ClusterOptions;
 use crate::spill::MemoryOptions;
 
 /// Where a job keeps its state, and how that survives a failure.
@@ -21,6 +22,8 @@ pub struct StateOptions {
     pub allows_loss: bool,
     /// What happens after an error.
     pub restart: Restart,
+    /// The workers that the state is divided among.
+    pub cluster: ClusterOptions,
 }
 
 impl StateOptions {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::folder::{is_in_use, job_folders};
-use super::{cannot, codec, unique_number};
+use super::{Files, cannot, codec, is_in_bucket, storage, unique_number};
 use crate::error::{Error, Result};
 
 const REQUEST: &str = "request";
@@ -30,15 +30,20 @@ crate::stored_structs! {
 }
 
 impl Request {
+    /// How often a job looks for one. Its rows wait while it asks a bucket.
+    pub fn poll_interval(folder: &Path) -> Duration {
+        Duration::from_millis(if is_in_bucket(folder) { 2000 } else { 50 })
+    }
+
     /// Takes the request that waits in a folder.
     pub fn take(folder: &Path) -> Option<Self> {
         let path = folder.join(REQUEST);
-        let bytes = fs::read(&path).ok()?;
-        fs::remove_file(&path).ok().and_then(|()| codec::decode(&bytes).ok())
+        let bytes = storage::read(&path).ok()?;
+        Files::default().remove(&path).ok().and_then(|()| codec::decode(&bytes).ok())
     }
 
     pub fn answer(&self, folder: &Path, outcome: &Result<PathBuf>) -> Result<()> {
-        let savepoint = outcome.as_ref().ok().map(|path| std::path::absolute(path).unwrap_or_else(|_| path.clone()));
+        let savepoint = outcome.as_ref().ok().map(|path| absolute(path).unwrap_or_else(|_| path.clone()));
         let failure = outcome.as_ref().err().map_or(String::new(), |error| error.message().into());
         let path = self.reply_path(folder);
         post(&path, &codec::encode(&Reply { savepoint, failure })).map_err(cannot("write", &path))
@@ -55,13 +60,13 @@ pub fn request_savepoint(folder: &Path, target: Option<&Path>) -> Result<PathBuf
         return Err(Error::new(format!("no job is running with the checkpoint folder {}", folder.display()))
             .with_help("name the folder of its 'execution.checkpointing.dir'; a stopped job's checkpoint can be restored as it is"));
     };
-    let target = target.map(|path| std::path::absolute(path).map_err(cannot("find", path))).transpose()?;
+    let target = target.map(|path| absolute(path).map_err(cannot("find", path))).transpose()?;
     let (request, path) = (Request { token: unique_number(), target }, folder.join(REQUEST));
     let (reply_path, mut is_posted) = (request.reply_path(&folder), false);
     loop {
         let is_running = is_in_use(&folder);
-        if let Ok(bytes) = fs::read(&reply_path) {
-            fs::remove_file(&reply_path).map_err(cannot("remove", &reply_path))?;
+        if let Ok(bytes) = storage::read(&reply_path) {
+            Files::default().remove(&reply_path)?;
             let Reply { savepoint, failure } = codec::decode(&bytes)?;
             return savepoint.ok_or_else(|| Error::new(format!("the job could not take the savepoint: {failure}")));
         }
@@ -76,12 +81,19 @@ pub fn request_savepoint(folder: &Path, target: Option<&Path>) -> Result<PathBuf
                 posted => is_posted = posted.map(|()| true).map_err(cannot("write", &path))?,
             }
         }
-        std::thread::sleep(Duration::from_millis(10));
+        std::thread::sleep(Request::poll_interval(&folder) / 5);
     }
+}
+
+fn absolute(path: &Path) -> std::io::Result<PathBuf> {
+    if is_in_bucket(path) { Ok(path.into()) } else { std::path::absolute(path) }
 }
 
 /// Makes a file appear whole, unless there is one of that name.
 fn post(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    if let Some(object) = storage::object(path)? {
+        return object.swap(None, bytes.into()).map(drop);
+    }
     let draft = path.with_file_name(format!(".draft-{:016x}", unique_number()));
     let posted = fs::write(&draft, bytes).and_then(|()| fs::hard_link(&draft, path));
     _ = fs::remove_file(&draft);

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
@@ -10,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::folder::{self, Kind};
 use super::manifest::{FORMAT_VERSION, HEAD_BYTES, MAGIC, Place, TAIL_BYTES, checksum};
-use super::{Manifest, SavedTable, cannot, codec};
+use super::{Manifest, SavedTable, cannot, codec, is_folder, storage};
 use crate::error::{Error, Result};
 use crate::row;
 use crate::state::Image;
@@ -50,12 +49,12 @@ pub(super) struct PageReader<'a> {
 impl Saved<'static> {
     /// Opens a savepoint or a checkpoint, or the newest one in a folder.
     pub fn open(path: &Path) -> Result<Self> {
-        let path = if path.is_dir() { folder::newest_snapshot(path)? } else { path.into() };
+        let path = if is_folder(path) { folder::newest_snapshot(path)? } else { path.into() };
         Ok(Self::open_file(&path)?)
     }
 
     pub(super) fn open_file(path: &Path) -> Result<Self, Fault> {
-        let file = File::open(path).map_err(|cause| Fault::Other(cannot("read the snapshot", path)(cause)))?;
+        let file = storage::open(path).map_err(|cause| Fault::Other(cannot("read the snapshot", path)(cause)))?;
         Self::read(path, Box::new(file))
     }
 }
@@ -110,7 +109,7 @@ impl<'a> Saved<'a> {
         let start =
             room.checked_sub(row::get(&tail, 0)).ok_or_else(|| damage(path, "its end is missing or changed"))?;
         let bytes = read(start, (room - start) as usize)?;
-        if checksum(&head, &bytes) != row::get(&tail, 8) {
+        if checksum(&head, &bytes) != row::get::<u64>(&tail, 8) {
             return Err(damage(path, "the checksum of its manifest is wrong"));
         }
         let manifest = codec::decode(&bytes).map_err(|error| damage(path, error.message()))?;
@@ -139,7 +138,7 @@ impl PageReader<'_> {
             Entry::Occupied(open) => open.into_mut(),
             Entry::Vacant(closed) => {
                 let path = Kind::Pages.path(&self.folder, file);
-                let input = File::open(&path).map_err(|cause| fault(&path, cause))?;
+                let input = storage::open(&path).map_err(|cause| fault(&path, cause))?;
                 closed.insert((path, Box::new(input)))
             }
         };

@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::folder::Kind;
 use super::manifest::{HEAD_BYTES, Place, head};
-use super::{Files, Manifest};
-use crate::error::Result;
+use super::saved::PageReader;
+use super::{Files, Manifest, Shared, storage};
+use crate::error::{Error, Result};
 use crate::state::Captured;
 use crate::types::Timestamp;
 
@@ -15,16 +17,25 @@ pub(crate) struct Snapshot {
     /// It has no places yet.
     pub manifest: Manifest,
     pub arenas: Vec<Vec<Captured>>,
+    /// The state of the job's other workers.
+    pub shares: Vec<Shared>,
 }
 
 impl Snapshot {
-    /// Writes one self-contained file. No page may be [`Captured::Unchanged`].
-    pub fn write_whole(self, out: &mut dyn Write) -> io::Result<()> {
-        let Self { mut manifest, arenas } = self;
+    /// Writes one self-contained file. No page may be [`Captured::Unchanged`], and those of shares are in `folder`.
+    pub fn write_whole(self, out: &mut dyn Write, folder: &Path) -> io::Result<()> {
+        let Self { mut manifest, arenas, shares } = self;
         out.write_all(&head())?;
         let mut file = PageFile { out, number: 0, length: HEAD_BYTES as u64 };
         let places = arenas.into_iter().map(|pages| pages.into_iter().map(|page| file.store(page)).collect());
         manifest.arenas = places.collect::<io::Result<_>>()?;
+        let mut reader = PageReader::new(folder);
+        for mut share in shares {
+            for place in share.manifest.arenas.iter_mut().flatten().flatten() {
+                *place = file.copy(place, &mut reader)?;
+            }
+            manifest.absorb(share.manifest);
+        }
         manifest.write_with_tail(out)
     }
 
@@ -37,8 +48,18 @@ impl Snapshot {
             format!("savepoint-{year}{month:02}{day:02}-{hour:02}{minute:02}{second:02}-{:08x}", header.id as u32);
         let path = folder.join(name);
         files.create_folder(folder)?;
-        files.replace(&path, |out| self.write_whole(out))?;
+        let drafts: Vec<_> = self.shares.iter().map(|share| Kind::Pages.path(folder, share.file)).collect();
+        let written = self.find_shares(folder).and_then(|()| files.replace(&path, |out| self.write_whole(out, folder)));
+        written.and(drafts.iter().try_for_each(|draft| files.remove(draft)))?;
         files.sync(folder).map(|()| path)
+    }
+
+    /// Makes sure that the other workers have written to the same folder as this one.
+    pub fn find_shares(&self, folder: &Path) -> Result<()> {
+        let is_missing = |share: &Shared| !storage::exists(&Kind::Pages.path(folder, share.file));
+        let Some(position) = self.shares.iter().position(is_missing) else { return Ok(()) };
+        Err(Error::new(format!("what worker {} wrote to {} is not there", position + 1, folder.display()))
+            .with_help("use a folder that all machines share, or an s3:// path"))
     }
 }
 
@@ -59,7 +80,12 @@ impl PageFile<'_> {
         }
     }
 
-    pub fn append(&mut self, page: &[u8]) -> io::Result<Place> {
+    /// Appends a page of another file.
+    pub fn copy(&mut self, place: &Place, reader: &mut PageReader<'_>) -> io::Result<Place> {
+        self.append(&reader.read_page(place).map_err(|fault| io::Error::other(Error::from(fault)))?)
+    }
+
+    fn append(&mut self, page: &[u8]) -> io::Result<Place> {
         let place = Place { file: self.number, offset: self.length, length: page.len(), checksum: xxh3_64(page) };
         self.length += page.len() as u64;
         self.out.write_all(page).map(|()| place)

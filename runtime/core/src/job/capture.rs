@@ -1,5 +1,7 @@
 //! Takes a snapshot of a job between two batches. This is the only part of a checkpoint that the job waits for.
 
+use std::path::Path;
+
 use super::Job;
 use super::node::Work;
 use crate::checkpoint::{Header, Manifest, SavedNode, SavedTable, Snapshot, unique_number};
@@ -31,9 +33,9 @@ impl Job {
                 .with_help("SET 'execution.checkpointing.savepoint-dir', which makes it keep that input as state"));
         }
         self.guarded(|job| {
-            let (manifest, transactions) = job.checkpoint_now(Occasion::Savepoint)?;
+            let (manifest, transactions) = job.checkpoint_now(Occasion::Savepoint, &mut [])?;
             let mut bytes = Vec::new();
-            let written = job.capture_state(manifest, Extent::Copy)?.write_whole(&mut bytes);
+            let written = job.capture_state(manifest, Extent::Copy)?.write_whole(&mut bytes, Path::new(""));
             written.map_err(|cause| Error::new(format!("cannot take a snapshot: {cause}")))?;
             job.commit(&transactions).map(|()| bytes)
         })
@@ -65,24 +67,31 @@ impl Job {
         Ok((manifest, Transactions(transactions)))
     }
 
-    /// Adds the operators' state, unless nothing will need that any more.
+    /// Adds the operators' state, unless nothing will need that any more. What all workers have is the leader's to add.
     pub(super) fn capture_state(&mut self, mut manifest: Manifest, extent: Extent) -> Result<Snapshot> {
-        let (mut arenas, is_finished) = (Vec::new(), manifest.header.is_finished);
-        for (node, saved) in self.nodes.iter_mut().zip(&mut manifest.nodes).filter(|_| !is_finished) {
+        let (mut arenas, is_finished, leads) = (Vec::new(), manifest.header.is_finished, self.environment.seat.leads());
+        let nodes = self.nodes.iter_mut().zip(&mut manifest.nodes).enumerate();
+        for (index, (node, saved)) in nodes.filter(|(_, (node, _))| leads || node.home.is_spread()) {
             if let Work::Operator(_, cx, _) = &mut node.work {
                 saved.sequences =
                     cx.sequences.get_mut().iter().map(|sequence| (sequence.seed, sequence.state)).collect();
             }
+            let has_copy = !leads && self.placements[index].copies_keys();
             node.try_visit_state(|name, mut piece| {
-                if let Piece::Number(number) = &piece {
-                    saved.numbers.push((name.into(), **number));
-                } else if let Some((shape, pages)) = piece.capture(extent)? {
-                    saved.tables.push(SavedTable { name: name.into(), shape, arena: arenas.len() });
-                    arenas.extend(pages);
+                match &piece {
+                    Piece::Tally(tally) => saved.numbers.push((name.into(), tally.cast_signed())),
+                    Piece::Number(number) if leads => saved.numbers.push((name.into(), **number)),
+                    Piece::Keyed(..) if has_copy => {}
+                    _ if is_finished => {}
+                    _ => {
+                        let Some((shape, pages)) = piece.capture(extent)? else { return Ok(()) };
+                        saved.tables.push(SavedTable { name: name.into(), shape, arena: arenas.len() });
+                        arenas.extend(pages);
+                    }
                 }
                 Ok(())
             })?;
         }
-        Ok(Snapshot { manifest, arenas })
+        Ok(Snapshot { manifest, arenas, shares: Vec::new() })
     }
 }

@@ -19,24 +19,32 @@ mod checkpoints;
 mod clock;
 mod node;
 mod restore;
+mod rounds;
+mod shares;
+mod turns;
 mod upkeep;
 
 use std::any::Any;
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::Arc;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use self::checkpoints::Checkpoints;
 use self::clock::Clock;
-use self::node::{Node, Work};
+use self::node::{Consumer, Exits, Node, Work};
+use self::rounds::Inlet;
+pub use self::shares::{Share, Summons};
+pub use self::turns::{Cue, Decoded, Survey};
 use self::upkeep::Upkeep;
-use crate::checkpoint::{Header, Identity, StateOptions};
+use crate::checkpoint::{Header, Identity, PageWriter, StateOptions};
 use crate::connector::{Occasion, Progress, Sink, Source};
 use crate::context::{Context, Environment};
 use crate::error::{Error, Result};
-use crate::operator::{News, Operator};
+use crate::operator::{News, Operator, Signal};
+use crate::parallel::{Home, Outbox, Placement};
 use crate::row::Batch;
 use crate::types::Timestamp;
 
@@ -46,6 +54,8 @@ pub const IDLE_PAUSE: Duration = Duration::from_millis(2);
 /// A node of a [`Job`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NodeId(usize);
+
+crate::stored_structs!(NodeId { 0 });
 
 /// Sources, operators and sinks, each added after its inputs. A batch goes all the way through before the next is read.
 pub struct Job {
@@ -63,7 +73,14 @@ pub struct Job {
     /// The operators that follow the wall clock.
     clock_followers: Vec<NodeId>,
     input: Batch,
-    host_output: Batch,
+    exits: Exits,
+    /// Where each node runs if there are several workers, and then the receiving end of each exchange.
+    placements: Vec<Placement>,
+    inlets: Vec<Inlet>,
+    /// The snapshot whose state it has, if that is a file.
+    restored_from: Option<PathBuf>,
+    /// What writes the pages of a worker that does not lead.
+    share_writer: Arc<Mutex<PageWriter>>,
     has_stepped: bool,
     /// Whether the operators have been told of a pause.
     has_paused: bool,
@@ -75,8 +92,12 @@ pub struct Job {
 impl Job {
     /// A job without nodes.
     pub fn new(environment: Environment) -> Self {
-        let (input, host_output) = Default::default();
         Self {
+            exits: Exits { host: Batch::default(), outbox: Outbox::new(&environment) },
+            placements: Vec::new(),
+            inlets: Vec::new(),
+            restored_from: None,
+            share_writer: Arc::default(),
             checkpoints: None,
             environment,
             options: StateOptions::default(),
@@ -87,8 +108,7 @@ impl Job {
             nodes: Vec::new(),
             sources: VecDeque::new(),
             clock_followers: Vec::new(),
-            input,
-            host_output,
+            input: Batch::default(),
             has_stepped: false,
             has_paused: false,
             failure: None,
@@ -105,7 +125,7 @@ impl Job {
         self.identities = identities;
     }
 
-    /// Has the sources give about so many rows at a time, so that a test can stop after any row.
+    /// Has the sources give about so many rows in a turn, so that a test can stop after any row.
     pub fn limit_reads(&mut self, rows: usize) {
         self.input = Batch::full_at(rows);
     }
@@ -146,12 +166,14 @@ impl Job {
     fn add(&mut self, inputs: &[NodeId], work: Work) -> NodeId {
         let id = self.nodes.len();
         for (port, &NodeId(input)) in inputs.iter().enumerate() {
-            self.nodes[input].consumers.push((id - input - 1, port));
+            self.nodes[input].consumers.push(Consumer { offset: id - input - 1, port, exchange: None });
         }
         let open_inputs = inputs.len().max(1);
         self.nodes.push(Node {
             work,
             consumers: Vec::new(),
+            home: Home::Leader,
+            stage: 0,
             open_inputs,
             reluctance: None,
             pace: None,
@@ -163,7 +185,7 @@ impl Job {
     /// The changes that have reached the host since it last cleared them.
     #[inline]
     pub fn host_output(&mut self) -> &mut Batch {
-        &mut self.host_output
+        &mut self.exits.host
     }
 
     /// Sends changes from the host through the job.
@@ -174,7 +196,7 @@ impl Job {
                 return Err(Error::new("the query's input has ended").with_help("start a new query for more rows"));
             }
             job.tick()?;
-            node::deliver(&mut job.nodes[input.0..], 0, batch, &mut job.host_output)?;
+            node::deliver(&mut job.nodes[input.0..], 0, batch, &mut job.exits)?;
             // An aggregate over no rows waits for the first pause.
             if job.has_paused { Ok(()) } else { job.pause() }
         })
@@ -183,7 +205,7 @@ impl Job {
     /// Promises that the host will push no row of this time or earlier to an input.
     pub fn advance(&mut self, input: NodeId, watermark: i64) -> Result<()> {
         self.guarded(|job| {
-            node::advance(&mut job.nodes[input.0..], 0, Some(watermark.min(i64::MAX - 1)), &mut job.host_output)
+            node::advance(&mut job.nodes[input.0..], 0, Some(watermark.min(i64::MAX - 1)), &mut job.exits)
         })
     }
 
@@ -208,26 +230,37 @@ impl Job {
             if job.has_finished {
                 return Ok(Progress::End);
             }
-            job.keep_up_now()?;
-            // The first step may come before the host has set the clock.
-            if std::mem::replace(&mut job.has_stepped, true) {
-                job.tick()?;
-            }
-            job.order_sources();
+            job.prepare_step()?;
             for _ in 0..job.sources.len() {
                 if job.read_next()? {
                     return Ok(if job.sources.is_empty() { Progress::End } else { Progress::More });
                 }
             }
             job.pause()?;
-            job.sinks().try_for_each(|sink| sink.flush())?;
+            job.flush_sinks(0)?;
             Ok(if job.sources.is_empty() { Progress::End } else { Progress::Idle })
         })
     }
 
+    fn prepare_step(&mut self) -> Result<()> {
+        self.keep_up_now()?;
+        // The first step may come before the host has set the clock.
+        if std::mem::replace(&mut self.has_stepped, true) {
+            self.tick()?;
+        }
+        node::weigh_demands(&mut self.nodes);
+        if !self.is_within_chunk() {
+            self.order_sources();
+        }
+        Ok(())
+    }
+
+    fn is_within_chunk(&self) -> bool {
+        !self.input.is_small() && self.sources.front().is_some_and(|(_, source)| source.is_within_chunk())
+    }
+
     /// Puts the sources that operators want first. Among those with watermarks, the lowest takes the next turn.
     fn order_sources(&mut self) {
-        node::weigh_demands(&mut self.nodes);
         let (sources, nodes) = (self.sources.make_contiguous(), &self.nodes);
         sources.sort_by_key(|(node, _)| nodes[node.0].reluctance);
         let demand = |index: usize| (nodes[sources[index].0.0].reluctance, nodes[sources[index].0.0].pace);
@@ -245,26 +278,58 @@ impl Job {
         let progress = if nodes[0].reluctance.is_some() { source.read(&mut self.input) } else { Ok(Progress::End) };
         let is_silent = self.input.is_empty() && progress == Ok(Progress::Idle);
         let news = if is_silent { News::Silent(node::waiting_at(nodes)) } else { News::Part(source.part()) };
-        node::tell(nodes, news, &mut self.host_output)?;
-        node::deliver(nodes, 0, &self.input, &mut self.host_output)?;
-        let progress = progress?;
-        if progress == Progress::End {
-            node::end(nodes, 0, &mut self.host_output)?;
-        } else {
-            self.sources.push_back((node, source));
+        let delivered = node::tell(nodes, news, &mut self.exits)
+            .and_then(|()| node::deliver(nodes, 0, &self.input, &mut self.exits));
+        match delivered.and(progress) {
+            Ok(progress) => self.requeue(node, source, progress).map(|()| !is_silent),
+            Err(error) => {
+                self.sources.push_front((node, source));
+                Err(error)
+            }
         }
-        Ok(!is_silent)
+    }
+
+    /// Puts a source back after a read, or ends it.
+    fn requeue(&mut self, node: NodeId, source: Box<dyn Source>, progress: Progress) -> Result<()> {
+        match progress {
+            Progress::End => return node::end(&mut self.nodes[node.0..], 0, &mut self.exits),
+            _ if !self.input.is_small() && source.is_within_chunk() => self.sources.push_front((node, source)),
+            _ => self.sources.push_back((node, source)),
+        }
+        Ok(())
     }
 
     #[inline]
     fn tick(&mut self) -> Result<()> {
-        let Self { clock_followers, nodes, host_output, .. } = self;
-        clock_followers.iter().try_for_each(|node| node::tell_first(&mut nodes[node.0..], News::Tick, host_output))
+        let Self { clock_followers, nodes, exits, .. } = self;
+        clock_followers.iter().try_for_each(|node| node::tell_first(&mut nodes[node.0..], News::Tick, exits))
     }
 
     fn pause(&mut self) -> Result<()> {
         self.has_paused = true;
-        node::pause(&mut self.nodes, &mut self.host_output)
+        self.pause_stage(0)
+    }
+
+    /// Tells the operators of a stage that the inputs pause.
+    fn pause_stage(&mut self, stage: usize) -> Result<()> {
+        self.nodes_here(stage).into_iter().try_for_each(|index| {
+            node::act(&mut self.nodes[index..], &mut self.exits, |operator, cx, output| {
+                operator.signal(Signal::Idle, cx, output)
+            })
+        })
+    }
+
+    fn flush_sinks(&mut self, stage: usize) -> Result<()> {
+        self.nodes_here(stage).into_iter().try_for_each(|index| match &mut self.nodes[index].work {
+            Work::Sink(sink) => sink.flush(),
+            _ => Ok(()),
+        })
+    }
+
+    /// The positions of the nodes of a stage that this worker runs.
+    fn nodes_here(&self, stage: usize) -> smallvec::SmallVec<[usize; 16]> {
+        let is_here = |node: &Node| node.stage == stage && (self.environment.seat.leads() || node.home.is_spread());
+        (0..self.nodes.len()).filter(|&index| is_here(&self.nodes[index])).collect()
     }
 
     /// Reads every source to its end and finishes, unless `stop` is set first: then it ends with a savepoint.
@@ -276,9 +341,7 @@ impl Job {
                 Progress::End => return self.finish(),
             }
         }
-        let savepoint = self.stop()?;
-        self.environment.note(format_args!("stopped with the savepoint {}", savepoint.display()));
-        Ok(())
+        self.stop_with(Vec::new())
     }
 
     /// Ends every input that is still open, so that operators emit what they have held back, and closes the sinks.
@@ -290,12 +353,12 @@ impl Job {
             job.sources.clear();
             for index in 0..job.nodes.len() {
                 if matches!(job.nodes[index].work, Work::Source | Work::HostInput) {
-                    node::end(&mut job.nodes[index..], 0, &mut job.host_output)?;
+                    node::end(&mut job.nodes[index..], 0, &mut job.exits)?;
                 }
             }
             job.sinks().try_for_each(|sink| sink.finish())?;
             if job.checkpoints.is_some() {
-                let (_, transactions) = job.checkpoint_now(Occasion::End)?;
+                let (_, transactions) = job.checkpoint_now(Occasion::End, &mut [])?;
                 job.commit(&transactions)?;
             }
             job.checkpoints = None;

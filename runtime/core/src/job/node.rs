@@ -9,13 +9,16 @@ use crate::connector::Sink;
 use crate::context::Context;
 use crate::error::Result;
 use crate::operator::{Demand, Downstream, News, Operator, Output, Signal};
+use crate::parallel::{Content, Home, Outbox};
 use crate::row::Batch;
 use crate::state::{Piece, Visitor};
 
 pub struct Node {
     pub work: Work,
-    /// Each consumer, counted from the next node, with the number of the input that this node is to it.
-    pub consumers: Vec<(usize, usize)>,
+    pub consumers: Vec<Consumer>,
+    /// Which workers run it, and in which stage. On one worker every node is the leader's, in stage 0.
+    pub home: Home,
+    pub stage: usize,
     /// How many of its inputs have not ended. A source or host input is its own.
     pub open_inputs: usize,
     /// How many operators downstream would rather wait for something else. `None` means that no row is needed.
@@ -25,7 +28,28 @@ pub struct Node {
     pub clock: Clock,
 }
 
+/// An edge of the graph.
+#[derive(Clone, Copy)]
+pub struct Consumer {
+    /// The node that it leads to, counted from the next, and the number of the input that it is there.
+    pub offset: usize,
+    pub port: usize,
+    /// Set if its rows go by the outbox.
+    pub exchange: Option<usize>,
+}
+
+/// The ways out of the graph, apart from sinks.
+pub struct Exits {
+    pub host: Batch,
+    pub outbox: Outbox,
+}
+
 impl Node {
+    /// Its operator, if it has one.
+    pub fn operator(&mut self) -> Option<&mut dyn Operator> {
+        if let Work::Operator(operator, ..) = &mut self.work { Some(operator.as_mut()) } else { None }
+    }
+
     /// Shows each piece of its operator's state, if it has an operator.
     pub fn visit_state(&mut self, mut visit: impl FnMut(&'static str, Piece<'_>)) {
         if let Work::Operator(operator, ..) = &mut self.work {
@@ -61,31 +85,31 @@ pub enum Work {
 }
 
 /// Hands a batch to the first of `nodes`, and whatever comes of it to the nodes after.
-pub fn deliver(nodes: &mut [Node], port: usize, batch: &Batch, host_output: &mut Batch) -> Result<()> {
+pub fn deliver(nodes: &mut [Node], port: usize, batch: &Batch, exits: &mut Exits) -> Result<()> {
     let (Some((node, later)), false) = (nodes.split_first_mut(), batch.is_empty()) else { return Ok(()) };
     match &mut node.work {
-        Work::Source | Work::HostInput => Consumers { consumers: &node.consumers, later, host_output }.rows(batch),
+        Work::Source | Work::HostInput => Consumers { consumers: &node.consumers, later, exits }.rows(batch),
         Work::Operator(..) => {
-            operate(node, later, host_output, |operator, cx, output| operator.process(port, batch, cx, output))
+            operate(node, later, exits, |operator, cx, output| operator.process(port, batch, cx, output))
         }
         Work::Sink(sink) => sink.write(batch),
         Work::HostOutput => {
-            host_output.append(batch);
+            exits.host.append(batch);
             Ok(())
         }
     }
 }
 
 /// Gives the first of `nodes` the watermark of one input, or `None` if that has gone idle.
-pub fn advance(nodes: &mut [Node], port: usize, watermark: Option<i64>, host_output: &mut Batch) -> Result<()> {
+pub fn advance(nodes: &mut [Node], port: usize, watermark: Option<i64>, exits: &mut Exits) -> Result<()> {
     let Some((node, later)) = nodes.split_first_mut() else { return Ok(()) };
     let (tick, watermark) = (node.clock.update(port, watermark), node.clock.watermark());
     match (&node.work, &tick) {
         (_, Tick::Nothing) => Ok(()),
         (Work::Source | Work::HostInput, _) => {
-            Consumers { consumers: &node.consumers, later, host_output }.watermark(Some(watermark))
+            Consumers { consumers: &node.consumers, later, exits }.watermark(Some(watermark))
         }
-        _ => operate(node, later, host_output, |operator, cx, output| {
+        _ => operate(node, later, exits, |operator, cx, output| {
             cx.watermark = watermark;
             operator.advance(cx, output)?;
             if let Tick::Idle = tick { output.go_idle() } else { Ok(()) }
@@ -93,15 +117,17 @@ pub fn advance(nodes: &mut [Node], port: usize, watermark: Option<i64>, host_out
     }
 }
 
-/// Tells every operator downstream of the first of `nodes`.
-pub fn tell(nodes: &mut [Node], news: News, host_output: &mut Batch) -> Result<()> {
-    downstream(nodes).into_iter().try_for_each(|index| tell_first(&mut nodes[index..], news, host_output))
+/// Tells every operator downstream of the first of `nodes`, up to any exchange.
+pub fn tell(nodes: &mut [Node], news: News, exits: &mut Exits) -> Result<()> {
+    let mut reached = downstream(nodes);
+    reached.retain(|index| nodes[*index].stage == 0);
+    reached.into_iter().try_for_each(|index| tell_first(&mut nodes[index..], news, exits))
 }
 
 /// Tells only the first of `nodes`.
-pub fn tell_first(nodes: &mut [Node], news: News, host_output: &mut Batch) -> Result<()> {
+pub fn tell_first(nodes: &mut [Node], news: News, exits: &mut Exits) -> Result<()> {
     let Some((node, later)) = nodes.split_first_mut() else { return Ok(()) };
-    operate(node, later, host_output, |operator, cx, output| operator.hear(news, cx, output))
+    operate(node, later, exits, |operator, cx, output| operator.hear(news, cx, output))
 }
 
 /// The highest watermark at which an operator downstream of the first of `nodes` holds results.
@@ -114,7 +140,7 @@ pub fn waiting_at(nodes: &[Node]) -> Option<i64> {
 fn downstream(nodes: &[Node]) -> SmallVec<[usize; 16]> {
     let (mut reached, mut done): (SmallVec<[usize; 16]>, _) = (smallvec![0], 0);
     while let Some(&index) = reached.get(done) {
-        for consumer in nodes[index].consumers.iter().map(|(consumer, _)| index + 1 + consumer) {
+        for consumer in nodes[index].consumers.iter().map(|consumer| index + 1 + consumer.offset) {
             if let Err(position) = reached.binary_search(&consumer) {
                 reached.insert(position, consumer);
             }
@@ -124,35 +150,41 @@ fn downstream(nodes: &[Node]) -> SmallVec<[usize; 16]> {
     reached
 }
 
-/// Tells every operator that has not ended that the inputs pause.
-pub fn pause(mut nodes: &mut [Node], host_output: &mut Batch) -> Result<()> {
-    while let Some((node, later)) = nodes.split_first_mut() {
-        if node.open_inputs > 0 {
-            operate(node, later, host_output, |operator, cx, output| operator.signal(Signal::Idle, cx, output))?;
-        }
-        nodes = later;
-    }
-    Ok(())
+/// Has the first of `nodes` act, if it is an operator that has not ended.
+pub fn act(
+    nodes: &mut [Node],
+    exits: &mut Exits,
+    action: impl FnOnce(&mut dyn Operator, &mut Context, &mut Output<'_>) -> Result<()>,
+) -> Result<()> {
+    let Some((node, later)) = nodes.split_first_mut().filter(|(node, _)| node.open_inputs > 0) else { return Ok(()) };
+    operate(node, later, exits, action)
 }
 
 /// Ends one input of the first of `nodes`, and with its last input the node itself.
-pub fn end(nodes: &mut [Node], port: usize, host_output: &mut Batch) -> Result<()> {
-    advance(nodes, port, Some(i64::MAX), host_output)?;
+pub fn end(nodes: &mut [Node], port: usize, exits: &mut Exits) -> Result<()> {
+    advance(nodes, port, Some(i64::MAX), exits)?;
     let Some((node, later)) = nodes.split_first_mut().filter(|(node, _)| node.open_inputs > 0) else { return Ok(()) };
-    operate(node, later, host_output, |operator, cx, output| operator.signal(Signal::End(port), cx, output))?;
+    operate(node, later, exits, |operator, cx, output| operator.signal(Signal::End(port), cx, output))?;
     node.open_inputs -= 1;
     let consumers = if node.open_inputs == 0 { &node.consumers[..] } else { &[] };
-    consumers.iter().try_for_each(|&(consumer, port)| end(&mut later[consumer..], port, host_output))
+    for consumer in consumers {
+        match consumer.exchange {
+            None => end(&mut later[consumer.offset..], consumer.port, exits)?,
+            Some(exchange) => exits.outbox.signal(exchange, Content::End),
+        }
+    }
+    Ok(())
 }
 
 /// Brings each node's reluctance and pace up to date, from the sinks back.
 pub fn weigh_demands(nodes: &mut [Node]) {
     for index in (0..nodes.len()).rev() {
-        let of_consumer = |&(consumer, port): &(usize, usize)| {
-            let consumer = &nodes[index + 1 + consumer];
+        let of_consumer = |&Consumer { offset, port, .. }: &Consumer| {
+            let consumer = &nodes[index + 1 + offset];
             match &consumer.work {
                 Work::Operator(operator, ..) => match operator.demand() {
-                    Demand::Nothing => None,
+                    // What one worker has no use for, another may.
+                    Demand::Nothing if !consumer.home.is_spread() => None,
                     Demand::First(wanted) if wanted != port => consumer.reluctance.map(|later| later.saturating_add(1)),
                     _ => consumer.reluctance,
                 },
@@ -162,21 +194,21 @@ pub fn weigh_demands(nodes: &mut [Node]) {
         let reluctance = nodes[index].consumers.iter().filter_map(of_consumer).max();
         let pace = match &nodes[index].work {
             Work::Operator(operator, ..) if let Demand::Paced(watermark) = operator.demand() => Some(watermark),
-            _ => nodes[index].consumers.iter().filter_map(|(consumer, _)| nodes[index + 1 + consumer].pace).min(),
+            _ => nodes[index].consumers.iter().filter_map(|consumer| nodes[index + 1 + consumer.offset].pace).min(),
         };
         (nodes[index].reluctance, nodes[index].pace) = (reluctance, pace);
     }
 }
 
 #[inline]
-fn operate(
+pub fn operate(
     node: &mut Node,
     later: &mut [Node],
-    host_output: &mut Batch,
+    exits: &mut Exits,
     action: impl FnOnce(&mut dyn Operator, &mut Context, &mut Output<'_>) -> Result<()>,
 ) -> Result<()> {
     let Work::Operator(operator, cx, pending) = &mut node.work else { return Ok(()) };
-    let mut consumers = Consumers { consumers: &node.consumers, later, host_output };
+    let mut consumers = Consumers { consumers: &node.consumers, later, exits };
     let mut output = Output::new(pending, &mut consumers);
     cx.reset();
     action(operator.as_mut(), cx, &mut output)?;
@@ -184,22 +216,28 @@ fn operate(
 }
 
 struct Consumers<'a> {
-    consumers: &'a [(usize, usize)],
+    consumers: &'a [Consumer],
     later: &'a mut [Node],
-    host_output: &'a mut Batch,
+    exits: &'a mut Exits,
 }
 
 impl Downstream for Consumers<'_> {
     #[inline]
     fn rows(&mut self, batch: &Batch) -> Result<()> {
-        self.consumers
-            .iter()
-            .try_for_each(|&(consumer, port)| deliver(&mut self.later[consumer..], port, batch, self.host_output))
+        self.consumers.iter().try_for_each(|&Consumer { offset, port, exchange }| {
+            let Some(exchange) = exchange else { return deliver(&mut self.later[offset..], port, batch, self.exits) };
+            let (watermark, receiver) = (self.later[offset].clock.watermark(), self.later[offset].operator());
+            self.exits.outbox.rows(exchange, batch, receiver.and_then(Operator::combiner), watermark)
+        })
     }
 
     fn watermark(&mut self, watermark: Option<i64>) -> Result<()> {
-        self.consumers
-            .iter()
-            .try_for_each(|&(consumer, port)| advance(&mut self.later[consumer..], port, watermark, self.host_output))
+        for &Consumer { offset, port, exchange } in self.consumers {
+            match exchange {
+                None => advance(&mut self.later[offset..], port, watermark, self.exits)?,
+                Some(exchange) => self.exits.outbox.signal(exchange, Content::Watermark(watermark)),
+            }
+        }
+        Ok(())
     }
 }

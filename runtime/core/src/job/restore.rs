@@ -5,8 +5,9 @@ use std::path::Path;
 use super::Job;
 use super::checkpoints::Checkpoints;
 use super::node::{self, Work};
+use super::shares::Claim;
 use crate::checkpoint::{
-    Comparison, Fate, Folder, Header, Identity, Origin, Saved, SavedNode, StateOptions, unique_number,
+    Comparison, Fate, Folder, Header, Identity, Origin, Saved, SavedNode, StateOptions, is_folder, unique_number,
 };
 use crate::connector::Start;
 use crate::context::Sequence;
@@ -27,6 +28,7 @@ impl Job {
     pub fn begin(&mut self, options: &StateOptions, snapshot: Option<&[u8]>) -> Result<()> {
         self.options = options.clone();
         self.guarded(|job| {
+            job.spread()?;
             let lock = |folder: &str| Folder::lock(Path::new(folder), &job.environment.files);
             let folder = options.checkpoints.as_ref().map(|checkpoints| lock(&checkpoints.folder)).transpose()?;
             let mut beginning = job.choose(folder.as_ref(), snapshot)?;
@@ -54,7 +56,26 @@ impl Job {
                 ));
             }
             job.checkpoints = Some(Checkpoints::new(folder, checkpoints, &job.environment)?);
-            job.take_first_checkpoint(is_blank)
+            // Restored state is with all workers, so they take that checkpoint together.
+            let is_shared = job.needs_first_checkpoint() && !job.environment.seat.is_alone();
+            if is_shared { Ok(()) } else { job.take_first_checkpoint(is_blank) }
+        })
+    }
+
+    /// The snapshot that the leader has taken its state from.
+    pub fn restored_from(&self) -> Option<&Path> {
+        self.restored_from.as_deref()
+    }
+
+    /// Does as [`Job::begin`] for any other worker, given the snapshot that the leader has chosen and checked.
+    pub fn join(&mut self, options: &StateOptions, snapshot: Option<&Path>) -> Result<()> {
+        self.options = options.clone();
+        self.guarded(|job| {
+            job.spread()?;
+            job.place_state(options, !options.is_batch && options.is_durable())?;
+            let Some(mut saved) = snapshot.map(Saved::open).transpose()? else { return Ok(()) };
+            let comparison = Comparison::new(&saved.manifest.nodes, &job.identities);
+            job.load_state(&mut saved, &comparison)
         })
     }
 
@@ -77,7 +98,7 @@ impl Job {
             };
             // The newest savepoint in a folder may be one that the job took since, and has gone on from.
             let is_passed = savepoint.job_id == checkpoint.job_id && savepoint.number < checkpoint.number;
-            origin.id == savepoint.id || origin.path == path && path.is_dir() && is_passed
+            origin.id == savepoint.id || origin.path == path && is_folder(path) && is_passed
         };
         match folder.map_or(Ok(false), |folder| folder.has_checkpoint(descends))? {
             true => Ok(newest()?.map(resumed)),
@@ -102,32 +123,10 @@ impl Job {
             folder.mark_committed(header.number, &self.environment.files)?;
         }
 
-        let (now, (manifest, mut images)) = ((self.environment.clock)().millis(), saved.images());
-        let former =
-            |index: usize| comparison.origins[index].as_ref().map(|(old, upgrade)| (&manifest.nodes[*old], upgrade));
-        let start = Start { saved: None, is_resumed: *is_resumed, is_checkpointed: folder.is_some() };
-        self.begin_sinks(|index| former(index).map(|(saved, _)| saved), start)?;
-        for (index, node) in self.nodes.iter_mut().enumerate() {
-            let Some((saved, upgrade)) = former(index) else { continue };
-            node.clock.restore(&saved.watermarks);
-            if let Work::Operator(_, cx, _) = &mut node.work {
-                cx.watermark = node.clock.watermark();
-                cx.sequences.get_mut().extend(saved.sequences.iter().map(|&(seed, state)| Sequence {
-                    seed,
-                    state,
-                    owner: None,
-                }));
-            }
-            node.try_visit_state(|name, mut piece| {
-                if let (Piece::Number(number), Some((_, value))) =
-                    (&mut piece, saved.numbers.iter().find(|(key, _)| key == name))
-                {
-                    **number = *value;
-                }
-                let table = saved.tables.iter().find(|table| table.name == name);
-                table.map_or(Ok(()), |table| piece.restore(&table.shape, images.of(table), upgrade, now))
-            })?;
-        }
+        self.load_state(saved, &comparison)?;
+        self.restored_from = Some(saved.path.clone());
+        let former = |index: usize| comparison.origins[index].as_ref().map(|(old, _)| &saved.manifest.nodes[*old]);
+        self.begin_sinks(former, Start { saved: None, is_resumed: *is_resumed, is_checkpointed: folder.is_some() })?;
         if header.is_finished {
             self.has_finished = true;
             self.sources.clear();
@@ -135,17 +134,43 @@ impl Job {
         }
 
         let mut sources = Vec::from(std::mem::take(&mut self.sources));
-        sources.sort_by_key(|(node, _)| former(node.0).map(|(saved, _)| saved.turn));
+        sources.sort_by_key(|(node, _)| former(node.0).map(|saved| saved.turn));
         for (node, mut source) in sources {
             match former(node.0) {
-                Some((saved, _)) if saved.turn.is_none() => {
-                    node::end(&mut self.nodes[node.0..], 0, &mut self.host_output)?
-                }
+                Some(saved) if saved.turn.is_none() => node::end(&mut self.nodes[node.0..], 0, &mut self.exits)?,
                 saved => {
-                    saved.map_or(Ok(()), |(saved, _)| source.restore(&saved.connector))?;
+                    saved.map_or(Ok(()), |saved| source.restore(&saved.connector))?;
                     self.sources.push_back((node, source));
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// Gives the operators the state that is this worker's.
+    fn load_state(&mut self, saved: &mut Saved<'_>, comparison: &Comparison) -> Result<()> {
+        let (now, (manifest, mut images)) = ((self.environment.clock)().millis(), saved.images());
+        let seat = &self.environment.seat;
+        for (index, node) in self.nodes.iter_mut().enumerate() {
+            let Some((old, upgrade)) = &comparison.origins[index] else { continue };
+            let saved = &manifest.nodes[*old];
+            node.clock.restore(&saved.watermarks);
+            if let Work::Operator(_, cx, _) = &mut node.work {
+                cx.watermark = node.clock.watermark();
+                let sequence = |&(seed, state)| Sequence { seed, state, owner: None };
+                cx.sequences.get_mut().extend(saved.sequences.iter().map(sequence));
+            }
+            let mut claim = Claim::new(self.placements.get(index), &mut self.exits, (seat.index, seat.workers));
+            let wants_tables = claim.is_any();
+            node.try_visit_state(|name, mut piece| {
+                match (&mut piece, saved.number(name)) {
+                    (Piece::Number(number), Some(value)) => **number = value,
+                    (Piece::Tally(tally), Some(value)) if seat.leads() => **tally = value.cast_unsigned(),
+                    _ => {}
+                }
+                let mut tables = saved.tables.iter().filter(|table| wants_tables && table.name == name);
+                tables.try_for_each(|table| piece.restore((&table.shape, images.of(table)), upgrade, &mut claim, now))
+            })?;
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use super::Job;
 use super::node::Work;
 use crate::checkpoint::StateOptions;
 use crate::error::Result;
-use crate::operator::{Deferred, Union};
+use crate::operator::{Deferred, MemoryOptions, Union};
 use crate::state::{Cache, Storage};
 
 const TIDY_INTERVAL: Duration = Duration::from_millis(20);
@@ -23,7 +23,10 @@ impl Job {
     /// Chooses where the state lives, while there is none.
     pub(super) fn place_state(&mut self, options: &StateOptions, takes_snapshots: bool) -> Result<()> {
         let storage = match &options.disk {
-            Some(disk) => Storage::Disk(Arc::new(Cache::open(disk)?)),
+            Some(disk) => {
+                let budget = disk.budget / self.environment.seat.threads as u64;
+                Storage::Disk(Arc::new(Cache::open(&MemoryOptions { budget, ..disk.clone() })?))
+            }
             None if options.checkpoints.is_some() => Storage::Checkpointed,
             None => Storage::Plain,
         };

@@ -1,6 +1,7 @@
 //! The operators. Each is written once, generic over its kernels, and is a plain state machine.
 
 mod batch;
+mod condenser;
 mod deferred;
 mod joiner;
 mod keys;
@@ -64,6 +65,37 @@ pub trait Operator: Send {
     fn demand(&self) -> Demand {
         Demand::Any
     }
+
+    /// Itself, if it makes watermarks of rows.
+    fn watermarker(&mut self) -> Option<&mut dyn Watermarker> {
+        None
+    }
+
+    /// Itself, if it can take partial aggregates in the place of rows.
+    fn combiner(&mut self) -> Option<&mut dyn Combiner> {
+        None
+    }
+}
+
+/// Lets the leader keep a table's watermark while other workers have the rows.
+pub trait Watermarker {
+    /// Appends each watermark of these rows that is above the last of `peaks`. It changes nothing.
+    fn survey(&mut self, input: &Batch, cx: &Context, peaks: &mut Vec<i64>) -> Result<()>;
+
+    /// Does what so many rows with these peaks would, apart from passing them on.
+    fn skim(&mut self, rows: u64, peaks: &[i64], output: &mut Output<'_>) -> Result<()>;
+
+    /// Emits its latest watermark again.
+    fn repeat(&mut self, output: &mut Output<'_>) -> Result<()>;
+}
+
+/// Lets a sender thin out the rows for an aggregation, so that a frequent key does not load one worker.
+pub trait Combiner {
+    /// Appends each key of `input` with an accumulator of its rows, or tells that it cannot. It changes no state.
+    fn condense(&mut self, input: &Batch, cx: &Context, partials: &mut Batch) -> Result<bool>;
+
+    /// Takes what [`Combiner::condense`] made.
+    fn absorb(&mut self, partials: &Batch, cx: &mut Context, output: &mut Output<'_>) -> Result<()>;
 }
 
 /// Something that happens between batches.
@@ -75,7 +107,7 @@ pub enum Signal {
     End(usize),
 }
 
-/// What the operators that make watermarks need to know of their source.
+/// What some operators need to know of their source or their job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum News {
     /// The next rows come from this part.
@@ -84,6 +116,8 @@ pub enum News {
     Silent(Option<i64>),
     /// Time has passed, and no row that has read the clock is still on its way.
     Tick,
+    /// The job's workers are about to take a snapshot, or have restored one. Changes must not be held across that.
+    Snapshot,
 }
 
 /// What an operator asks of the driver. It must still cope with whatever it gets.

@@ -3,6 +3,7 @@
 use std::slice;
 
 use super::{RowKind, RowWriter, check_size};
+use crate::checkpoint::codec::Codec;
 use crate::error::Result;
 
 /// Packed rows with their kinds, in one buffer that is reused.
@@ -84,6 +85,16 @@ impl Batch {
     #[inline]
     pub fn is_full(&self) -> bool {
         self.len() >= self.full_rows || self.end >= Self::FULL_BYTES
+    }
+
+    /// Whether it is large enough to be worth its way to another worker.
+    pub fn is_half_full(&self) -> bool {
+        2 * self.len() >= self.full_rows || 2 * self.end >= Self::FULL_BYTES
+    }
+
+    /// The memory that its rows take.
+    pub fn bytes(&self) -> usize {
+        self.end + size_of_val(&self.marks[..])
     }
 
     /// Keeps the first `rows` rows.
@@ -206,6 +217,25 @@ impl Batch {
     fn mark(&mut self, kind: RowKind, end: usize) {
         self.end = end;
         self.marks.push(Mark::new(end, kind));
+    }
+}
+
+/// For each row its length above its kind, then the rows.
+impl Codec for Batch {
+    fn write(&self, out: &mut Vec<u8>) {
+        self.len().write(out);
+        self.iter().for_each(|(kind, row)| Mark::new(row.len(), kind).0.write(out));
+        out.extend_from_slice(&self.data[..self.end]);
+    }
+
+    fn read(input: &mut &[u8]) -> Option<Self> {
+        let mut batch = Self::default();
+        for _ in 0..usize::read(input)? {
+            let mark = Mark(usize::read(input)?);
+            batch.mark(mark.kind(), batch.end.checked_add(mark.end()).filter(|&end| end <= input.len())?);
+        }
+        batch.data = input.split_off(..batch.end)?.into();
+        Some(batch)
     }
 }
 

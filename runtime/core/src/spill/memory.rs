@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::disk::{Disk, Extent};
 use crate::context::Environment;
 use crate::error::Result;
+use crate::parallel::Seat;
 
 /// Whatever the budget, a share can hold this many pages, so that every operator makes progress.
 const LEAST_PAGES: usize = 8;
@@ -31,6 +32,7 @@ impl Default for MemoryOptions {
 ///
 /// Half of it is guaranteed to the shares in equal parts, so that none starves behind an operator that came first.
 /// The other half is lent to whichever needs it.
+#[derive(Clone)]
 pub struct Memory(Arc<Pool>);
 
 struct Pool {
@@ -47,8 +49,15 @@ struct Pool {
 }
 
 impl Memory {
-    /// A budget of which nothing is used. No file is made until something spills.
+    /// The budget that the job's workers in this process share. No file is made until something spills.
     pub fn new(options: MemoryOptions, environment: &Environment) -> Self {
+        let shared = &environment.seat.memory;
+        // A pool that held its own seat would never be freed.
+        let unused = || Self::unused(options, &environment.clone().seated(Seat::default()));
+        if environment.seat.is_alone() { unused() } else { shared.get_or_init(unused).clone() }
+    }
+
+    fn unused(options: MemoryOptions, environment: &Environment) -> Self {
         let budget = usize::try_from(options.budget).unwrap_or(usize::MAX);
         // A join that spills has a page open for each partition, and a sort for each run.
         let page_size = (budget / 2048).clamp(512, 64 << 10);

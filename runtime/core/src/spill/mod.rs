@@ -10,7 +10,6 @@ mod spool;
 #[cfg(test)]
 mod tests;
 
-#[cfg(feature = "disk-state")]
 pub(crate) use disk::create_nameless;
 pub(crate) use memory::{Lease, Share};
 pub use memory::{Memory, MemoryOptions};

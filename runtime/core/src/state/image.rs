@@ -1,13 +1,15 @@
 //! Keyed state as a snapshot has it: the pages of its records and of its nodes, without any index.
 //!
 //! A restore walks those pages and inserts what it finds. So the new state can have another hash seed, size of page,
-//! backend and layout than the old one.
+//! backend, layout and number of workers than the old one.
 
 use super::arena::Handle;
 use super::expiry::STAMP;
 use super::node::{COUNT, LENGTH, Link, PAYLOAD};
 use super::record::records_in;
-use super::{Captured, Collection, Contents, Entry, Exported, Extent, KeyedState, Piece, Rows, ordered, timers};
+use super::{
+    Captured, Collection, Contents, Entry, Exported, Extent, KeyedState, Piece, Rows, Timers, ordered, timers,
+};
 use crate::bytes;
 use crate::error::Result;
 use crate::row::{self, Scalar};
@@ -68,6 +70,15 @@ pub trait Migration {
     fn convert_row(&self, port: usize, row: &[u8], out: &mut Vec<u8>);
 }
 
+/// Tells what belongs to the worker that restores.
+pub trait Owner {
+    /// Whether the state under one of the operator's keys does.
+    fn has_key(&mut self, key: &[u8]) -> bool;
+
+    /// Whether a waiting row of an input does.
+    fn has_row(&mut self, port: usize, row: &[u8]) -> Result<bool>;
+}
+
 impl Piece<'_> {
     /// Freezes the pages of its records and of its nodes, if it has any.
     pub fn capture(&mut self, extent: Extent) -> Result<Option<(Shape, [Vec<Captured>; 2])>> {
@@ -87,19 +98,19 @@ impl Piece<'_> {
         Ok(Some((shape, [&mut state.records, &mut state.heap.nodes].map(|arena| arena.pages.capture(extent)))))
     }
 
-    /// Fills a piece that is empty. What has no time of writing counts as written `now`.
-    pub fn restore(&mut self, shape: &Shape, image: &mut dyn Image, migration: &dyn Migration, now: i64) -> Result<()> {
-        let mut loader = Loader { shape, image, migration, holds_chunks: false, node: Vec::new(), value: Vec::new() };
+    /// Adds what `owner` wants of a saved table. What has no time of writing counts as written `now`.
+    pub fn restore(
+        &mut self,
+        (shape, image): (&Shape, &mut dyn Image),
+        migration: &dyn Migration,
+        owner: &mut dyn Owner,
+        now: i64,
+    ) -> Result<()> {
+        let mut loader = Loader { shape, image, migration, node: Vec::new(), value: Vec::new() };
         match self {
-            Self::Keyed(state, contents) => loader.fill(state, *contents, now),
-            Self::Timers(timers, rows) => {
-                let rows = rows.map(|rows| (timers::CHUNKS, rows));
-                loader.holds_chunks = true;
-                loader.fill(timers.stored(), Contents::rows(rows.as_slice()), now)?;
-                timers.find_first_stored();
-                Ok(())
-            }
-            Self::Number(_) | Self::Opaque => Ok(()),
+            Self::Keyed(state, contents) => loader.fill(state, *contents, owner, now),
+            Self::Timers(timers, rows) => loader.set_timers(timers, *rows, owner),
+            Self::Number(_) | Self::Tally(_) | Self::Opaque => Ok(()),
         }
     }
 }
@@ -108,20 +119,19 @@ struct Loader<'a> {
     shape: &'a Shape,
     image: &'a mut dyn Image,
     migration: &'a dyn Migration,
-    /// Whether each value of a collection is many values, each after its length.
-    holds_chunks: bool,
     /// The block that was read last, and the value that came of it.
     node: Vec<u8>,
     value: Vec<u8>,
 }
 
 impl Loader<'_> {
-    fn fill(&mut self, state: &mut KeyedState, contents: Contents<'_>, now: i64) -> Result<()> {
+    fn fill(&mut self, state: &mut KeyedState, contents: Contents<'_>, owner: &mut dyn Owner, now: i64) -> Result<()> {
         state.set_time(now);
         let (moves, collections) = (self.moves(state, contents), state.layout.collections.clone());
         let cache = state.records.pages.cache().cloned();
         for page in 0..self.image.record_pages() {
-            for (_, slots, key) in records_in(&self.image.record_page(page)?, self.shape.slots) {
+            let page = self.image.record_page(page)?;
+            for (_, slots, key) in records_in(&page, self.shape.slots).filter(|(.., key)| owner.has_key(key)) {
                 let mut entry = state.entry(key);
                 moves.iter().for_each(|moved| moved.apply(slots, entry.slots));
                 for &(at, collection) in &collections {
@@ -134,6 +144,31 @@ impl Loader<'_> {
         }
         // The states that are restored next need the room.
         while cache.is_some() && state.age() {}
+        Ok(())
+    }
+
+    fn set_timers(&mut self, timers: &mut Timers, rows: Option<Rows>, owner: &mut dyn Owner) -> Result<()> {
+        let mut set_chunk = |Self { node, value: converted, migration, .. }: &mut Self| {
+            let (place, chunk) = ordered::split_payload(&node[PAYLOAD..]);
+            for value in bytes::values_in(chunk) {
+                let (head, row) = rows.map_or((value, &[][..]), |rows| rows.split(value));
+                converted.clear();
+                rows.inspect(|rows| migration.convert_row(rows.port, row, converted));
+                let is_own =
+                    if let Some(rows) = rows { owner.has_row(rows.port, converted)? } else { owner.has_key(value) };
+                if is_own {
+                    timers.set_from(bytes::time_in(place), &[head, converted]);
+                }
+            }
+            Ok(())
+        };
+        for page in 0..self.image.record_pages() {
+            for (_, slots, _) in records_in(&self.image.record_page(page)?, self.shape.slots) {
+                self.walk_ordered(row::get(slots, timers::CHUNKS), &mut set_chunk)?;
+            }
+        }
+        let stored = timers.stored();
+        while stored.records.pages.cache().is_some() && stored.age() {}
         Ok(())
     }
 
@@ -154,33 +189,48 @@ impl Loader<'_> {
         (at, collection): (usize, Collection),
         contents: Contents<'_>,
     ) -> Result<()> {
-        let mut next = Some(root).filter(|&root| root != Handle::NONE);
-        let mut ancestors = Vec::new();
-        while let Some(block) = next.or_else(|| ancestors.pop()) {
-            if let Collection::Value | Collection::Object = collection {
-                self.read(block, 0)?;
-                self.convert(u32::WIDTH, at, contents)?;
-                entry.set_value(at, &self.value);
-                break;
+        match collection {
+            _ if root == Handle::NONE => Ok(()),
+            Collection::Value | Collection::Object => {
+                self.read(root, 0)?;
+                self.convert(u32::WIDTH, at, contents).map(|()| entry.set_value(at, &self.value))
             }
+            // In the order of their keys, neighbours come to share pages.
+            Collection::OrderedMap => self.walk_ordered(root, &mut |loader| {
+                let value_at = loader.node.len() - ordered::split_payload(&loader.node[PAYLOAD..]).1.len();
+                loader.convert(value_at, at, contents)?;
+                let (key, copies) = (ordered::split_payload(&loader.node[PAYLOAD..]).0, row::get(&loader.node, COUNT));
+                entry.ordered_add_copies(at, key, &loader.value, copies);
+                Ok(())
+            }),
+            _ => {
+                let (mut next, value_at) = (Some(root), PAYLOAD + collection.prefix());
+                while let Some(block) = next {
+                    self.read(block, LENGTH)?;
+                    self.convert(value_at, at, contents)?;
+                    let (prefix, copies) = (&self.node[PAYLOAD..value_at], row::get(&self.node, COUNT));
+                    match collection {
+                        Collection::List => entry.push(at, &self.value),
+                        _ => _ = entry.add_prefixed(at, prefix, &self.value, copies),
+                    }
+                    next = Some(row::get(&self.node, Link::After as usize)).filter(|&after| after != root);
+                }
+                Ok(())
+            }
+        }
+    }
+
+    /// Reads each block of an ordered map in the order of their keys, and calls `visit` after each.
+    fn walk_ordered(&mut self, root: Handle, visit: &mut dyn FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        let (mut next, mut ancestors) = (Some(root).filter(|&root| root != Handle::NONE), Vec::new());
+        while let Some(block) = next.or_else(|| ancestors.pop()) {
             self.read(block, LENGTH)?;
             let [before, after] = [Link::Before, Link::After].map(|link| row::get::<Handle>(&self.node, link as usize));
-            let copies = row::get(&self.node, COUNT);
-            if collection != Collection::OrderedMap {
-                let value_at = PAYLOAD + collection.prefix();
-                self.convert(value_at, at, contents)?;
-                match collection {
-                    Collection::List => entry.push(at, &self.value),
-                    _ => _ = entry.add_prefixed(at, &self.node[PAYLOAD..value_at], &self.value, copies),
-                }
-                next = Some(after).filter(|&after| after != root);
-            } else if next.is_some() && before != Handle::NONE {
-                // In the order of their keys, neighbours come to share pages.
+            if next.is_some() && before != Handle::NONE {
                 ancestors.push(block);
                 next = Some(before);
             } else {
-                self.convert(self.node.len() - ordered::split_payload(&self.node[PAYLOAD..]).1.len(), at, contents)?;
-                entry.ordered_add_copies(at, ordered::split_payload(&self.node[PAYLOAD..]).0, &self.value, copies);
+                visit(self)?;
                 next = Some(after).filter(|&after| after != Handle::NONE);
             }
         }
@@ -199,22 +249,13 @@ impl Loader<'_> {
     /// Makes the end of the latest block a value of the collection `at`.
     fn convert(&mut self, from: usize, at: usize, contents: Contents<'_>) -> Result<()> {
         let (old, new) = (&self.node[from..], &mut self.value);
-        let convert = |rows: Rows, value: &[u8], out: &mut Vec<u8>| {
-            let (head, row) = rows.split(value);
-            out.extend_from_slice(head);
-            self.migration.convert_row(rows.port, row, out);
-        };
         new.clear();
         match (contents.rows.iter().find(|(place, _)| *place == at), contents.exported) {
-            (Some(&(_, rows)), _) if self.holds_chunks => {
-                for value in bytes::values_in(old) {
-                    let start = new.len() + u32::WIDTH;
-                    new.resize(start, 0);
-                    convert(rows, value, new);
-                    ((new.len() - start) as u32).write(&mut new[start - u32::WIDTH..]);
-                }
+            (Some(&(_, rows)), _) => {
+                let (head, row) = rows.split(old);
+                new.extend_from_slice(head);
+                self.migration.convert_row(rows.port, row, new);
             }
-            (Some(&(_, rows)), _) => convert(rows, old, new),
             (_, Some((place, layout))) if place == at => {
                 *new = Exported(old).rearranged(layout, self.migration.accumulator().0)?;
             }

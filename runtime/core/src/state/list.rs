@@ -198,7 +198,7 @@ impl Entry<'_> {
         let mut next = self.first(at);
         while let Some(cursor) = next {
             let (payload, copies) = self.member(cursor);
-            let (before, mut tally) = (row::get(payload, 0), row::get(payload, 0));
+            let (before, mut tally) = (row::get::<u64>(payload, 0), row::get(payload, 0));
             visit(&payload[collection.prefix()..], copies, &mut tally)?;
             if tally != before {
                 self.heap.set_prefix(cursor.0, tally);

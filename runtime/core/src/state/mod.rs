@@ -43,7 +43,7 @@ use self::arena::Handle;
 pub use self::cache::Cache;
 pub use self::entry::Entry;
 pub use self::export::{Exported, Item};
-pub use self::image::{Image, Migration, Shape, SlotMove};
+pub use self::image::{Image, Migration, Owner, Shape, SlotMove};
 pub use self::keyed::KeyedState;
 pub use self::list::Cursor;
 pub use self::object::Object;

@@ -162,7 +162,7 @@ impl Timers {
         self.find_first_stored();
     }
 
-    pub(super) fn find_first_stored(&mut self) {
+    fn find_first_stored(&mut self) {
         self.first_stored = self.stored.get(&[]).and_then(|entry| entry.ordered_first_key(CHUNKS).map(time_in));
         if self.first_stored.is_none() {
             self.stored.remove(&[]);

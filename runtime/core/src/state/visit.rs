@@ -11,6 +11,8 @@ pub enum Piece<'a> {
     Timers(&'a mut Timers, Option<Rows>),
     /// A single number.
     Number(&'a mut i64),
+    /// A count of which each worker has a part.
+    Tally(&'a mut u64),
     /// Memory that no checkpoint can hold. The operator must emit nothing that it needs it for before its input ends.
     Opaque,
 }
@@ -78,7 +80,7 @@ impl Piece<'_> {
         match self {
             Self::Keyed(state, _) => Some(state),
             Self::Timers(timers, _) => Some(timers.stored()),
-            Self::Number(_) | Self::Opaque => None,
+            Self::Number(_) | Self::Tally(_) | Self::Opaque => None,
         }
     }
 
@@ -87,7 +89,7 @@ impl Piece<'_> {
         match self {
             Self::Keyed(state, _) => state.keep_in(storage),
             Self::Timers(timers, _) => timers.keep_in(storage),
-            Self::Number(_) | Self::Opaque => {}
+            Self::Number(_) | Self::Tally(_) | Self::Opaque => {}
         }
     }
 }
@@ -121,6 +123,11 @@ impl Visitor<'_> {
         let mut number = count.cast_signed();
         self.number(name, &mut number);
         *count = number.cast_unsigned();
+    }
+
+    /// Shows a count that adds up over the workers.
+    pub fn tally(&mut self, name: &'static str, count: &mut u64) {
+        self.0(name, Piece::Tally(count));
     }
 
     /// Shows a flag.

@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, RandomState};
 use flinkc_core::{Context, Error, Result};
 use flinkc_declare::function;
 
-use crate::declaration::Prepare;
+use crate::declaration::{Function, Prepare};
 
 thread_local! {
     static UNSEEDED: Generator = Generator::new(RandomState::new().hash_one(()) as i64);
@@ -49,6 +49,11 @@ fn rand_in_sequence(cx: &Context, seed: &Seed) -> f64 {
 #[function(volatile)]
 fn rand_integer_in_sequence(cx: &Context, seed: &Seed, bound: i32) -> Result<i32> {
     seed.draw(cx, |generator| generator.below(bound))
+}
+
+/// Whether a function's result depends on how often it has been called.
+pub fn is_sequence(function: &Function) -> bool {
+    [&rand_in_sequence::DECLARATION, &rand_integer_in_sequence::DECLARATION].contains(&function)
 }
 
 /// The start of one call's sequence. The rest is in the context, where a checkpoint finds it.

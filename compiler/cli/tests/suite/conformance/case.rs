@@ -44,6 +44,16 @@ impl Case {
         applies.then_some(Self { expect: Expect::Final, sql, ..self })
     }
 
+    /// Whether it may write a table.
+    pub fn writes(&self) -> bool {
+        ["INSERT", "AS SELECT", "AS\nSELECT"].iter().any(|words| self.sql.contains(words))
+    }
+
+    /// The same script with another answer.
+    pub fn answering(self, answer: String) -> Self {
+        Self { answer, ..self }
+    }
+
     /// The same script with a disk backend whose cache is too small for any page to stay in it between batches.
     pub fn on_disk(self) -> Self {
         let settings =

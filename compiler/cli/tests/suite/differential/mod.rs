@@ -3,8 +3,10 @@
 //! Each query runs in every [`Mode`] at once. `FLINKC_SEED` repeats the one seed that a failure names.
 
 mod input;
+mod ledger;
 mod query;
 mod subject;
+mod workers;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -68,7 +70,7 @@ fn check(query: &Query, wanted: usize, rng: &mut Rng, covered: &mut BTreeSet<Str
         }
     }
     for subject in &mut subjects {
-        let expected = answer(query, &sqlite, subject.mode == Mode::Batch);
+        let expected = answer(query, &sqlite, subject.ledger.mode == Mode::Batch);
         subject.finish(&expected).map_err(|fault| format!("{fault}\nat the end, over {tables}"))?;
     }
     Ok(made)

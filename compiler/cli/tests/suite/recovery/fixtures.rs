@@ -15,7 +15,7 @@ fn fixture(version: u32) -> PathBuf {
     repository().join(format!("tests/checkpoints/version-{version}"))
 }
 
-fn copy(from: &Path, to: &Scratch, parts: &[&str]) {
+pub fn copy(from: &Path, to: &Scratch, parts: &[&str]) {
     for file in parts.iter().flat_map(|part| files_below(&from.join(part))) {
         to.write(file.strip_prefix(from).unwrap().to_str().unwrap(), fs::read(&file).unwrap());
     }

@@ -1,6 +1,8 @@
 //! Checkpoints, savepoints, upgrades and state beyond memory: whatever happens to a job, its committed output is that
 //! of an undisturbed run.
 
+#[cfg(all(unix, feature = "server-tests"))]
+mod buckets;
 mod damage;
 mod expiry;
 mod fixtures;
@@ -8,6 +10,12 @@ mod injection;
 #[cfg(unix)]
 mod kills;
 mod output;
+#[cfg(unix)]
+mod peers;
+#[cfg(unix)]
+mod processes;
+#[cfg(unix)]
+mod rescaling;
 mod restarts;
 #[cfg(unix)]
 mod savepoints;

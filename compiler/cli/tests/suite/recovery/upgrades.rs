@@ -30,7 +30,7 @@ impl Upgrade {
         job.limit_reads(1);
         let sources = description.nodes.iter().filter(|node| node.inputs.is_empty()).count();
         (0..2 * sources).for_each(|_| assert_eq!(job.step(), Ok(Progress::More)));
-        job.stop().unwrap();
+        job.stop(Vec::new()).unwrap();
         Self(world)
     }
 

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use flinkc_driver::Options;
 use flinkc_plan::limits::with_deep_stack;
 
 use super::{Outcome, Run, Scratch};
@@ -23,7 +24,7 @@ impl Executable {
         let folder = Scratch::new();
         let (mut modules, mut arms, mut refusals) = (String::new(), String::new(), Vec::new());
         for (index, (name, script)) in scripts.into_iter().enumerate() {
-            let code = flinkc_driver::compile(script.as_ref(), &Default::default())
+            let code = flinkc_driver::compile(script.as_ref(), &Options { may_spread: true, ..Options::default() })
                 .map(|program| with_deep_stack(move || flinkc_rustgen::format(flinkc_rustgen::jobs(&program))));
             refusals.push(code.as_ref().err().map(|error| error.render(name.as_ref(), script.as_ref(), false)));
             if let Ok(code) = code {
@@ -35,8 +36,8 @@ impl Executable {
         }
         let main = format!(
             "{modules}
-            use flinkc::__private::connectors::launch;
-            type Jobs = &'static [launch::BuiltJob];
+            use flinkc::__private::{{cluster::launch, connectors::BuiltJob}};
+            type Jobs = &'static [BuiltJob];
             const SCRIPTS: &[(usize, Jobs)] = &[{arms}];
             fn main() -> std::process::ExitCode {{
                 let wanted: usize = std::env::var(\"FLINKC_SCRIPT\").unwrap().parse().unwrap();
@@ -48,11 +49,21 @@ impl Executable {
 
     /// Runs a script in `folder`, with the outcome that `flinkc run --format strings` should have.
     pub fn run(&self, index: usize, folder: &Path) -> Outcome {
+        self.run_with(index, folder, &[])
+    }
+
+    /// The same with more flags.
+    pub fn run_with(&self, index: usize, folder: &Path, flags: &[&str]) -> Outcome {
         if let Some(message) = &self.refusals[index] {
             return Outcome { status: Some(1), stdout: String::new(), stderr: message.clone() };
         }
         let mut command = Command::new(&self.path);
-        command.args(["--format", "strings"]).env("FLINKC_SCRIPT", index.to_string()).current_dir(folder).run()
+        command
+            .args(["--format", "strings"])
+            .args(flags)
+            .env("FLINKC_SCRIPT", index.to_string())
+            .current_dir(folder)
+            .run()
     }
 }
 

@@ -3,6 +3,9 @@
 mod generated;
 mod process;
 mod scratch;
+#[cfg(feature = "server-tests")]
+mod seaweed;
+mod workers;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -16,6 +19,9 @@ pub use generated::{Executable, compile_rust};
 pub use process::{Outcome, Run, flinkc};
 use regex_automata::meta::Regex;
 pub use scratch::Scratch;
+#[cfg(feature = "server-tests")]
+pub use seaweed::Seaweed;
+pub use workers::{Tap, compile_to_spread, free_ports, run_on, run_script_on, wait_until};
 
 /// Opens a job with the interpreter, which starts far sooner than an unoptimized JIT.
 pub fn interpreted(job: &JobDescription, environment: Environment) -> flinkc_core::Result<Instance> {

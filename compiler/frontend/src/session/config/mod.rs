@@ -5,6 +5,7 @@ mod state;
 use flinkc_connectors::quantity;
 use flinkc_core::error::{nearest, quoted};
 use flinkc_core::operator::MemoryOptions;
+use flinkc_core::parallel::{ClusterOptions, KEY_GROUPS};
 use flinkc_core::types::Zone;
 use flinkc_plan::job::{ChangelogSettings, Settings, TimeSettings};
 use flinkc_plan::tuning::{Algorithm, OptimizerSettings};
@@ -19,7 +20,7 @@ use crate::validate::{Enforcers, LengthEnforcer};
 const FLINK_OPTIONS: &str = include_str!("flink_options.txt");
 
 /// The options that Flink does not have.
-const OWN_OPTIONS: [&str; 2] = ["flinkc.late-rows", "flinkc.match.max-partial-matches"];
+const OWN_OPTIONS: [&str; 3] = ["flinkc.late-rows", "flinkc.match.max-partial-matches", "flinkc.source.chunk-size"];
 
 /// Options that change answers in ways that are still missing, each with the value that changes nothing.
 const MISSING: &[(&str, &str)] = &[
@@ -74,6 +75,7 @@ impl Config {
             _ if set_time(&mut self.settings.time, &option)? => None,
             _ if set_changelog(&mut self.settings.changelog, &option)? => None,
             _ if set_state(&mut self.settings.state, &option)? => None,
+            _ if set_cluster(&mut self.settings.cluster, &option)? => None,
             "taskmanager.memory.managed.size" => {
                 let size = size(&option)?;
                 // Streaming jobs for Flink set 0 to give its memory to the heap.
@@ -84,7 +86,6 @@ impl Config {
                 self.settings.memory.folders = folders(&option);
                 None
             }
-            "parallelism.default" | "table.exec.resource.default-parallelism" => parallelism(&option)?,
             _ => without_effect(&option)?,
         };
         self.given.insert(option.key.text.clone(), option);
@@ -132,6 +133,7 @@ fn set_optimizer(settings: &mut OptimizerSettings, option: &Property) -> Result<
             settings.two_phases =
                 choice(option, &[("AUTO", None), ("ONE_PHASE", Some(false)), ("TWO_PHASE", Some(true))])?;
         }
+        "table.optimizer.distinct-agg.split.enabled" => settings.splits_distinct = flag()?,
         "table.optimizer.join.broadcast-threshold" => {
             let bytes: i64 = option.value.trim().parse().map_err(|_| invalid(option, "a number of bytes, or -1"))?;
             settings.broadcast_bytes = bytes.try_into().unwrap_or(0);
@@ -203,12 +205,21 @@ fn choice<T: Copy>(option: &Property, choices: &[(&str, T)]) -> Result<T> {
     found.map(|(_, meaning)| *meaning).ok_or_else(|| invalid(option, &words()))
 }
 
-fn parallelism(option: &Property) -> Result<Option<String>> {
-    match option.value.trim().parse::<i32>() {
-        Ok(-1 | 1) => Ok(None),
-        Ok(2..) => Ok(Some(format!("'{}' has no effect yet: each job runs on one thread", option.key.text))),
-        _ => Err(invalid(option, "a whole number from 1")),
+/// Tells whether the option is one of these.
+fn set_cluster(options: &mut ClusterOptions, option: &Property) -> Result<bool> {
+    match option.key.text.as_str() {
+        "parallelism.default" | "table.exec.resource.default-parallelism" if option.value.trim() == "-1" => {}
+        "parallelism.default" | "table.exec.resource.default-parallelism" => {
+            let workers = option.value.trim().parse().ok().filter(|workers| (1..=KEY_GROUPS).contains(workers));
+            options.parallelism =
+                Some(workers.ok_or_else(|| invalid(option, &format!("a whole number from 1 to {KEY_GROUPS}")))?);
+        }
+        "flinkc.source.chunk-size" => options.chunk_bytes = size(option)?.clamp(1, 1 << 30),
+        "heartbeat.timeout" => options.silence = millis(option)?.max(1),
+        "slot.request.timeout" => options.patience = millis(option)?.max(1),
+        _ => return Ok(false),
     }
+    Ok(true)
 }
 
 fn invalid(option: &Property, expected: &str) -> Diagnostic {
@@ -231,6 +242,9 @@ fn without_effect(option: &Property) -> Result<Option<String>> {
     Ok(match UNHEEDED.iter().find(|(name, ..)| *name == key) {
         Some((_, neutral, _)) if is(neutral) => None,
         Some((_, _, instead)) => Some(format!("'{key}' has no effect yet: {instead}")),
+        None if key.starts_with("s3.") => {
+            Some(format!("{} has no effect here: S3 is set up by variables such as AWS_ENDPOINT_URL", quoted(key)))
+        }
         None if key.starts_with("sql-client.") => {
             Some(format!("{} is for Flink's SQL client, and has no effect here", quoted(key)))
         }

@@ -7,7 +7,8 @@ use crate::bytes;
 use crate::context::Context;
 use crate::error::Result;
 use crate::kernel::{Accumulator, Transform};
-use crate::operator::{Operator, Output, Signal};
+use crate::operator::condenser::Condenser;
+use crate::operator::{Combiner, Operator, Output, Signal};
 use crate::row::{Batch, RowKind};
 use crate::state::{Contents, Entry, KeyedState, StateLayout, Visitor};
 
@@ -33,6 +34,7 @@ pub struct GroupAggregate<K, A> {
     keys: Keys<K>,
     state: KeyedState,
     updater: Updater<A>,
+    condenser: Option<Box<Condenser>>,
 }
 
 struct Updater<A> {
@@ -46,7 +48,8 @@ impl<K: Transform, A: Accumulator> GroupAggregate<K, A> {
     /// An aggregation without any group.
     pub fn new(key: K, accumulator: A, options: AggregateOptions) -> Self {
         let state = KeyedState::expiring(options.layout.clone(), options.ttl);
-        Self { keys: Keys::new(key), state, updater: Updater { accumulator, options, versions: Batch::default() } }
+        let updater = Updater { accumulator, options, versions: Batch::default() };
+        Self { keys: Keys::new(key), state, updater, condenser: None }
     }
 }
 
@@ -71,7 +74,17 @@ impl<K: Transform, A: Accumulator> Operator for GroupAggregate<K, A> {
                     self.updater.accumulator.result(cx, RowKind::Delete, key, &mut entry, output.batch)?;
                     self.state.remove(key);
                 }
-                _ => self.updater.update(cx, kind, row, key, &mut entry, output.batch)?,
+                _ => self.updater.update(
+                    cx,
+                    key,
+                    &mut entry,
+                    output.batch,
+                    #[inline(always)]
+                    |accumulator, entry| match kind.adds() {
+                        true => accumulator.accumulate(cx, row, entry),
+                        false => accumulator.retract(cx, row, entry),
+                    },
+                )?,
             }
             output.flush_if_full(cx)?;
         }
@@ -89,6 +102,31 @@ impl<K: Transform, A: Accumulator> Operator for GroupAggregate<K, A> {
     fn visit_state(&mut self, state: &mut Visitor<'_>) {
         state.keyed("groups", &mut self.state, Contents::ACCUMULATOR);
     }
+
+    fn combiner(&mut self) -> Option<&mut dyn Combiner> {
+        Some(self)
+    }
+}
+
+/// The plan asks for this only if the input has nothing but inserts.
+impl<K: Transform, A: Accumulator> Combiner for GroupAggregate<K, A> {
+    fn condense(&mut self, input: &Batch, cx: &Context, partials: &mut Batch) -> Result<bool> {
+        let Updater { accumulator, options, .. } = &self.updater;
+        let condenser = self.condenser.get_or_insert_with(|| Box::new(Condenser::new(&options.layout)));
+        condenser.condense(self.keys.of(cx, input)?, accumulator, cx, partials).map(|()| true)
+    }
+
+    fn absorb(&mut self, partials: &Batch, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
+        self.state.read_clock(cx);
+        for (key, partial) in partials.iter().map(|(_, partial)| bytes::split_after_key(partial)) {
+            let mut entry = self.state.entry(key);
+            entry.renew();
+            let merge = |accumulator: &A, entry: &mut Entry<'_>| accumulator.merge(cx, partial, entry);
+            self.updater.update(cx, key, &mut entry, output.batch, merge)?;
+            output.flush_if_full(cx)?;
+        }
+        Ok(())
+    }
 }
 
 impl<A: Accumulator> Updater<A> {
@@ -105,11 +143,10 @@ impl<A: Accumulator> Updater<A> {
     fn update(
         &mut self,
         cx: &Context,
-        kind: RowKind,
-        row: &[u8],
         key: &[u8],
         entry: &mut Entry<'_>,
         output: &mut Batch,
+        change: impl FnOnce(&A, &mut Entry<'_>) -> Result<()>,
     ) -> Result<()> {
         let Self { accumulator, options, versions } = self;
         let is_new = entry.is_new();
@@ -119,11 +156,7 @@ impl<A: Accumulator> Updater<A> {
         if compares || !is_new && options.update_before {
             accumulator.result(cx, RowKind::UpdateBefore, key, entry, results)?;
         }
-        if kind.adds() {
-            accumulator.accumulate(cx, row, entry)?
-        } else {
-            accumulator.retract(cx, row, entry)?
-        }
+        change(accumulator, entry)?;
         accumulator.result(cx, if is_new { RowKind::Insert } else { RowKind::UpdateAfter }, key, entry, results)?;
         if compares && !bytes::equal(versions.row(0), versions.row(1)) {
             versions.iter().skip(usize::from(!options.update_before)).for_each(|(kind, row)| output.push(kind, row));

@@ -4,7 +4,7 @@ use super::Keys;
 use crate::context::Context;
 use crate::error::Result;
 use crate::kernel::Transform;
-use crate::operator::{Operator, Output, Signal};
+use crate::operator::{News, Operator, Output, Signal};
 use crate::row::{Batch, RowKind};
 use crate::state::{Collection, Contents, KeyedState, StateLayout, Timers, Visitor};
 
@@ -87,6 +87,10 @@ impl<K: Transform> Operator for Coalesce<K> {
 
     fn signal(&mut self, signal: Signal, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
         if signal == Signal::Idle && self.held.hold == Hold::UntilEnd { Ok(()) } else { self.held.release(cx, output) }
+    }
+
+    fn hear(&mut self, news: News, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
+        if news == News::Snapshot { self.signal(Signal::Idle, cx, output) } else { Ok(()) }
     }
 
     fn visit_state(&mut self, state: &mut Visitor<'_>) {

@@ -48,22 +48,25 @@ impl LateRows {
         Ok(())
     }
 
-    /// Gives the total, if the input has ended.
+    /// Gives the total, if the input has ended. That of several workers is for the leader to add up.
     #[inline]
     pub fn conclude(&mut self, cx: &Context) {
-        if cx.watermark() == i64::MAX {
+        if cx.watermark() == i64::MAX && cx.environment().seat.is_alone() {
             self.report(cx);
         }
     }
 
     pub fn visit_state(&mut self, state: &mut Visitor<'_>) {
-        state.count("late rows", &mut self.count);
+        state.tally("late rows", &mut self.count);
         state.count("reported late rows", &mut self.reported);
+        self.reported = self.reported.min(self.count);
     }
 
     fn report(&mut self, cx: &Context) {
         if std::mem::replace(&mut self.reported, self.count) < self.count {
-            cx.environment().warn(format!("{} has dropped {} late rows", self.policy.clause, self.count));
+            let seat = &cx.environment().seat;
+            let place = if seat.is_alone() { String::new() } else { format!(" on worker {}", seat.index) };
+            cx.environment().warn(format!("{} has dropped {} late rows{place}", self.policy.clause, self.count));
         }
     }
 }

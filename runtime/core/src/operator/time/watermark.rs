@@ -6,7 +6,7 @@ use crate::connector::Part;
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::kernel::Transform;
-use crate::operator::{Demand, News, Operator, Output};
+use crate::operator::{Demand, News, Operator, Output, Watermarker};
 use crate::row::{self, Batch};
 use crate::state::Visitor;
 use crate::types::{Timestamp, quote_identifier};
@@ -70,6 +70,19 @@ impl<T: Transform> AssignWatermarks<T> {
         }
     }
 
+    fn wake(&mut self, output: &mut Output<'_>) -> Result<()> {
+        (self.silent_since, self.has_told_of_stall) = (None, false);
+        if std::mem::take(&mut self.is_idle) { output.advance(self.emitted) } else { Ok(()) }
+    }
+
+    #[inline]
+    fn raise(&mut self, watermark: i64) {
+        self.highest = self.highest.max(watermark);
+        if self.part.is_last && self.highest >= self.due.saturating_add_unsigned(self.options.interval) {
+            self.due = self.highest;
+        }
+    }
+
     fn emit(&mut self, cx: &Context, output: &mut Output<'_>) -> Result<()> {
         if self.due <= self.emitted {
             return Ok(());
@@ -123,29 +136,19 @@ impl<T: Transform> AssignWatermarks<T> {
 
 impl<T: Transform> Operator for AssignWatermarks<T> {
     fn process(&mut self, _: usize, input: &Batch, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
-        (self.silent_since, self.has_told_of_stall) = (None, false);
-        if std::mem::take(&mut self.is_idle) {
-            output.advance(self.emitted)?;
-        }
+        self.wake(output)?;
         self.computed.clear();
         self.times.apply(cx, input, &mut self.computed)?;
         let mut passed = 0;
         let computed = std::mem::take(&mut self.computed);
         for (index, (_, times)) in computed.iter().enumerate() {
-            let (time, watermark) = (row::get::<i64>(times, 1), row::get::<i64>(times, 9));
-            let watermark = if row::is_null(times, 1) { i64::MIN } else { watermark };
-            if row::is_null(times, 0) {
-                return Err(self.no_time(index));
-            }
+            let (time, watermark) = time_and_watermark(times).ok_or_else(|| self.no_time(index))?;
             // A watermark can wait for the end of the batch, unless a row could tell.
             if self.due > self.emitted && (time <= self.due || self.options.is_observed) {
                 pass(input, std::mem::replace(&mut passed, index)..index, output)?;
                 self.emit(cx, output)?;
             }
-            self.highest = self.highest.max(watermark);
-            if self.part.is_last && self.highest >= self.due.saturating_add_unsigned(self.options.interval) {
-                self.due = self.highest;
-            }
+            self.raise(watermark);
         }
         self.computed = computed;
         pass(input, passed..input.len(), output)?;
@@ -165,7 +168,7 @@ impl<T: Transform> Operator for AssignWatermarks<T> {
     fn hear(&mut self, news: News, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
         match news {
             News::Silent(waiting_at) => return self.silent(waiting_at, cx, output),
-            News::Tick => {}
+            News::Tick | News::Snapshot => {}
             News::Part(part) if part.number == self.part.number => self.part = part,
             News::Part(part) => {
                 self.of_earlier_parts = self.of_earlier_parts.max(self.highest);
@@ -188,6 +191,40 @@ impl<T: Transform> Operator for AssignWatermarks<T> {
         state.number("due", &mut self.due);
         state.number("emitted", &mut self.emitted);
     }
+
+    fn watermarker(&mut self) -> Option<&mut dyn Watermarker> {
+        Some(self)
+    }
+}
+
+impl<T: Transform> Watermarker for AssignWatermarks<T> {
+    fn survey(&mut self, input: &Batch, cx: &Context, peaks: &mut Vec<i64>) -> Result<()> {
+        self.computed.clear();
+        self.times.apply(cx, input, &mut self.computed)?;
+        for (index, (_, times)) in self.computed.iter().enumerate() {
+            let (_, watermark) = time_and_watermark(times).ok_or_else(|| self.no_time(index))?;
+            peaks.extend((peaks.last() < Some(&watermark)).then_some(watermark));
+        }
+        Ok(())
+    }
+
+    fn skim(&mut self, rows: u64, peaks: &[i64], output: &mut Output<'_>) -> Result<()> {
+        self.wake(output)?;
+        peaks.iter().for_each(|&peak| self.raise(peak));
+        (self.rows, self.emitted) = (self.rows + rows, self.emitted.max(self.due));
+        self.repeat(output)
+    }
+
+    fn repeat(&mut self, output: &mut Output<'_>) -> Result<()> {
+        output.advance(self.emitted)
+    }
+}
+
+/// Reads a result of the kernel, unless its time is NULL.
+#[inline]
+fn time_and_watermark(times: &[u8]) -> Option<(i64, i64)> {
+    let watermark = if row::is_null(times, 1) { i64::MIN } else { row::get(times, 9) };
+    (!row::is_null(times, 0)).then(|| (row::get(times, 1), watermark))
 }
 
 fn pass(input: &Batch, rows: Range<usize>, output: &mut Output<'_>) -> Result<()> {

@@ -1,12 +1,14 @@
 //! Window aggregation by slices: a row is counted once, in the step that it falls in, however many windows hold it.
 
 use super::{Closing, Grid, OpenWindows};
+use crate::bytes;
 use crate::context::Context;
 use crate::error::Result;
 use crate::kernel::{Accumulator, Transform};
+use crate::operator::condenser::Condenser;
 use crate::operator::keys::Keys;
 use crate::operator::time::{sortable_pair, time_in, time_of};
-use crate::operator::{Operator, Output};
+use crate::operator::{Combiner, Operator, Output};
 use crate::row::{self, Batch, RowKind, Slot};
 use crate::state::{Collection, Contents, KeyedState, LoneEntry, StateLayout, Timers, Visitor};
 
@@ -25,6 +27,7 @@ pub struct SliceAggregate<K, A> {
     time: Slot,
     slices: OpenWindows,
     windows: Windows<A>,
+    condenser: Option<Box<Condenser>>,
 }
 
 struct Windows<A> {
@@ -61,34 +64,16 @@ impl<K: Transform, A: Accumulator> SliceAggregate<K, A> {
             key: Vec::new(),
             exported: Vec::new(),
         };
-        Self { keys: Keys::new(key), time, slices, windows }
+        Self { keys: Keys::new(key), time, slices, windows, condenser: None }
     }
 }
 
 impl<K: Transform, A: Accumulator> Operator for SliceAggregate<K, A> {
     fn process(&mut self, _: usize, input: &Batch, cx: &mut Context, _: &mut Output<'_>) -> Result<()> {
-        let Self { keys, time, slices, windows } = self;
-        let Windows { accumulator, grid, closing: Closing { slots, calendar, .. }, open_slices, .. } = windows;
-        // Neighbouring rows mostly share their slice.
-        let mut slice = 0..0;
-        let place = |keys: &mut Batch| {
-            for ((_, row), key) in input.iter().zip(keys.rows_mut()) {
-                let time = time_of(row, *time)?;
-                let local = calendar.local(cx, time);
-                if !slice.contains(&local) {
-                    slice = grid.slice(local);
-                }
-                let is_open = |&end: &i64| !calendar.is_closed(cx, end);
-                let first_open = if time > cx.watermark() {
-                    Some(slice.end)
-                } else {
-                    grid.windows(local).map(|(_, end)| end).find(is_open)
-                };
-                slots.write(key, slice.end, first_open.unwrap_or(LATE), 0);
-            }
-            open_slices.prefetch(keys);
-            Ok(())
-        };
+        let Self { keys, time, slices, windows, .. } = self;
+        let Windows { accumulator, grid, closing, open_slices, .. } = windows;
+        let place =
+            |keys: &mut Batch| place(keys, input, (*time, grid, closing), cx).map(|()| open_slices.prefetch(keys));
         for (_, row, key) in keys.prepared(place, cx, input)? {
             if slices.end_of(key) == LATE {
                 slices.late.drop(cx, time_of(row, *time)?)?;
@@ -134,6 +119,54 @@ impl<K: Transform, A: Accumulator> Operator for SliceAggregate<K, A> {
         state.timers("next windows", timers);
         self.slices.visit_state(state);
     }
+
+    fn combiner(&mut self) -> Option<&mut dyn Combiner> {
+        Some(self)
+    }
+}
+
+impl<K: Transform, A: Accumulator> Combiner for SliceAggregate<K, A> {
+    /// What becomes of a row behind the watermark is for the receiver to decide.
+    fn condense(&mut self, input: &Batch, cx: &Context, partials: &mut Batch) -> Result<bool> {
+        let (time, Windows { accumulator, layout, grid, closing, .. }) = (self.time, &self.windows);
+        if !input.iter().all(|(_, row)| time_of(row, time).is_ok_and(|time| time > cx.watermark())) {
+            return Ok(false);
+        }
+        let changes = self.keys.prepared(|keys| place(keys, input, (time, grid, closing), cx), cx, input)?;
+        let condenser = self.condenser.get_or_insert_with(|| Box::new(Condenser::new(layout)));
+        condenser.condense(changes, accumulator, cx, partials).map(|()| true)
+    }
+
+    fn absorb(&mut self, partials: &Batch, cx: &mut Context, _: &mut Output<'_>) -> Result<()> {
+        for (key, partial) in partials.iter().map(|(_, partial)| bytes::split_after_key(partial)) {
+            let mut entry = self.windows.open_slices.entry(key);
+            if entry.is_new() {
+                self.slices.open(key);
+            }
+            self.windows.accumulator.merge(cx, partial, &mut entry)?;
+        }
+        Ok(())
+    }
+}
+
+/// Writes the slice of each row into its key.
+#[inline(always)]
+fn place(keys: &mut Batch, input: &Batch, (time, grid, closing): (Slot, &Grid, &Closing), cx: &Context) -> Result<()> {
+    let Closing { slots, calendar, .. } = closing;
+    // Neighbouring rows mostly share their slice.
+    let mut slice = 0..0;
+    for ((_, row), key) in input.iter().zip(keys.rows_mut()) {
+        let time = time_of(row, time)?;
+        let local = calendar.local(cx, time);
+        if !slice.contains(&local) {
+            slice = grid.slice(local);
+        }
+        let is_open = |&end: &i64| !calendar.is_closed(cx, end);
+        let first_open =
+            if time > cx.watermark() { Some(slice.end) } else { grid.windows(local).map(|(_, end)| end).find(is_open) };
+        slots.write(key, slice.end, first_open.unwrap_or(LATE), 0);
+    }
+    Ok(())
 }
 
 impl<A: Accumulator> Windows<A> {

@@ -1,12 +1,14 @@
 //! The flags that are read when a script runs, and not when it is compiled.
 
 use std::ffi::OsString;
+use std::ops::RangeInclusive;
 
+use flinkc_connectors::snapshot_path;
 use flinkc_core::error::{nearest, printable, quoted};
+use flinkc_core::parallel::KEY_GROUPS;
 use flinkc_core::{Error, Result};
 
 use super::Launcher;
-use crate::filesystem::local_path;
 
 /// One of the [`FLAGS`].
 pub struct Flag {
@@ -32,7 +34,7 @@ pub const FLAGS: &[Flag] = &[
         name: "from-savepoint",
         value_name: Some("PATH"),
         help: "Restore a savepoint or a checkpoint, or the newest in a folder",
-        set: |launcher, path| local_path(path).map(|path| launcher.savepoint = Some(path.into())),
+        set: |launcher, path| snapshot_path(path).map(|path| launcher.savepoint = Some(path.into())),
     },
     Flag {
         name: "allow-state-loss",
@@ -43,9 +45,78 @@ pub const FLAGS: &[Flag] = &[
             Ok(())
         },
     },
+    Flag {
+        name: "parallelism",
+        value_name: Some("WORKERS"),
+        help: "How many workers each job has in all, whatever the script says; by default large inputs get all cores",
+        set: |launcher, value| number(value, 1..=KEY_GROUPS).map(|workers| launcher.parallelism = Some(workers)),
+    },
+    Flag {
+        name: "peers",
+        value_name: Some("ADDRESSES"),
+        help: "HOST:PORT of every process of the job, with commas between; a port alone is on loopback",
+        set: |launcher, list| list.split(',').map(address).collect::<Result<_>>().map(|peers| launcher.peers = peers),
+    },
+    Flag {
+        name: "index",
+        value_name: Some("NUMBER"),
+        help: "The place of this process among the peers, from 0",
+        set: |launcher, value| number(value, 0..=KEY_GROUPS - 1).map(|index| launcher.index = Some(index)),
+    },
+    Flag {
+        name: "listen",
+        value_name: Some("ADDRESS"),
+        help: "Where this process listens, if not on its own address among the peers",
+        set: |launcher, value| address(value).map(|address| launcher.listen = Some(address)),
+    },
+    Flag {
+        name: "secret-file",
+        value_name: Some("PATH"),
+        help: "The file with the secret that the peers share, in place of the variable FLINKC_SECRET",
+        set: |launcher, path| {
+            launcher.secret_file = Some(path.into());
+            Ok(())
+        },
+    },
 ];
 
+fn number(value: &str, range: RangeInclusive<usize>) -> Result<usize> {
+    let error =
+        || Error::new(format!("{} is no whole number from {} to {}", quoted(value), range.start(), range.end()));
+    value.parse().ok().filter(|number| range.contains(number)).ok_or_else(error)
+}
+
+fn address(text: &str) -> Result<String> {
+    match text.trim().rsplit_once(':').unwrap_or(("", text.trim())) {
+        ("", port) if port.parse::<u16>().is_ok() => Ok(format!("127.0.0.1:{port}")),
+        (host, port) if port.parse::<u16>().is_ok() => Ok(format!("{host}:{port}")),
+        _ => {
+            Err(Error::new(format!("{} is no address", quoted(text)))
+                .with_help("write HOST:PORT, or a port on loopback"))
+        }
+    }
+}
+
 impl Launcher {
+    /// Checks the flags that go together.
+    pub fn check(&self) -> Result<()> {
+        let is_repeated = |(at, address): &(usize, &String)| self.peers[..*at].contains(address);
+        let problem = match (self.peers.len(), self.index) {
+            (0, None) if self.listen.is_none() && self.secret_file.is_none() => return Ok(()),
+            (0, _) => "'--index', '--listen' and '--secret-file' need '--peers'".into(),
+            (_, None) => "'--peers' needs '--index'".into(),
+            (peers, _) if peers > KEY_GROUPS => format!("a job has at most {KEY_GROUPS} peers"),
+            (peers, Some(index)) if index >= peers => {
+                format!("'--index' is {index}, and must be from 0 to {}", peers - 1)
+            }
+            _ => match self.peers.iter().enumerate().find(is_repeated) {
+                Some((_, address)) => format!("'--peers' has {} twice", quoted(address)),
+                None => return Ok(()),
+            },
+        };
+        Err(Error::new(problem))
+    }
+
     /// Reads `--flag value` and `--flag=value`. It gives `None` if help is asked for.
     pub(super) fn from_arguments(arguments: impl Iterator<Item = OsString>) -> Result<Option<Self>> {
         let mut arguments = arguments.map(|argument| argument.to_string_lossy().into_owned());
@@ -69,7 +140,7 @@ impl Launcher {
             let value = value.ok_or_else(|| Error::new(format!("'{name}' needs a value")).with_help(flag.help))?;
             (flag.set)(&mut launcher, &value)?;
         }
-        Ok(Some(launcher))
+        launcher.check().map(|()| Some(launcher))
     }
 }
 
@@ -93,7 +164,7 @@ pub(super) fn help(program: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::console::Format;
+    use flinkc_connectors::console::Format;
 
     fn parse(line: &str) -> Result<Option<Launcher>> {
         Launcher::from_arguments(line.split_whitespace().map(Into::into))
@@ -116,6 +187,12 @@ mod tests {
             ("--format", "'--format' needs a value"),
             ("--allow-state-loss=no", "'--allow-state-loss' takes no value"),
             ("--format xml", "'xml' is not an output format"),
+            ("--parallelism 0", "'0' is no whole number from 1 to 4096"),
+            ("--peers 7001,host", "'host' is no address"),
+            ("--peers 7001,7002", "'--peers' needs '--index'"),
+            ("--peers 7001,7002 --index 2", "'--index' is 2, and must be from 0 to 1"),
+            ("--peers 7001,127.0.0.1:7001 --index 0", "'--peers' has '127.0.0.1:7001' twice"),
+            ("--index 0", "'--index', '--listen' and '--secret-file' need '--peers'"),
             ("--format csv --format json", "'--format' is given more than once"),
         ] {
             let error = parse(line).unwrap_err().to_string();

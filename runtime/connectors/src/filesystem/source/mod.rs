@@ -1,11 +1,13 @@
 //! Reads a table's files one after another.
 
+mod chunks;
+
 use std::collections::{HashSet, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use flinkc_core::checkpoint::codec;
-use flinkc_core::connector::{Part, Progress, Source};
+use flinkc_core::connector::{Chunks, Part, Progress, Source};
 use flinkc_core::types::Timestamp;
 use flinkc_core::{Batch, Environment, Error, Result};
 
@@ -20,7 +22,7 @@ pub struct FileSource {
     settings: Settings,
     environment: Environment,
     reader: FileReader,
-    current: Option<(PathBuf, Stream)>,
+    current: Option<(PathBuf, Cursor)>,
     reads_pipe: bool,
     /// The files that it is done with, by their paths below the table's.
     done: Vec<PathBuf>,
@@ -30,6 +32,13 @@ pub struct FileSource {
     listed_at: Timestamp,
     /// The file that was opened last.
     part: Part,
+}
+
+/// How far the current file has been read.
+enum Cursor {
+    Open(Stream),
+    /// The reader has been put to other use, or other workers have read up to here.
+    Parked(Bookmark),
 }
 
 /// What a checkpoint has of a source.
@@ -66,9 +75,12 @@ impl FileSource {
             listed_at: (environment.clock)(),
             part: Part { number: 0, is_last: true },
         };
-        source.list()?;
-        // Opening the first file now finds a second reader of a pipe before any row is read.
-        source.open_next()?;
+        // Any other worker only decodes what the leader asks for.
+        if environment.seat.leads() {
+            source.list()?;
+            // Opening the first file now finds a second reader of a pipe before any row is read.
+            source.open_next()?;
+        }
         Ok(source)
     }
 
@@ -101,7 +113,7 @@ impl FileSource {
             let pipe = || Pipe::open(&path, content).map(|pipe| Box::new(pipe) as Stream);
             let stream = if metadata.is_some() { stream::open_file(&path, content) } else { pipe() };
             let stream = stream.map_err(cannot("read", &path))?;
-            (self.current, self.reads_pipe) = (Some((path, stream)), metadata.is_none());
+            (self.current, self.reads_pipe) = (Some((path, Cursor::Open(stream))), metadata.is_none());
             self.part = Part { number: self.part.number + 1, is_last: self.pending.is_empty() };
             break;
         }
@@ -110,6 +122,32 @@ impl FileSource {
 
     fn below_table(&self, file: &Path) -> PathBuf {
         file.strip_prefix(&self.settings.path).unwrap_or(file).into()
+    }
+
+    fn bookmark(&self) -> Option<Bookmark> {
+        self.current.as_ref().filter(|_| !self.reads_pipe).map(|(_, cursor)| match cursor {
+            Cursor::Open(_) => self.reader.records.bookmark(),
+            Cursor::Parked(bookmark) => bookmark.clone(),
+        })
+    }
+
+    /// Opens the current file again, if it is parked.
+    fn unpark(&mut self) -> Result<()> {
+        let Some((path, Cursor::Parked(bookmark))) = self.current.take_if(|(_, it)| matches!(it, Cursor::Parked(_)))
+        else {
+            return Ok(());
+        };
+        let stream = self.reopen(&path, &bookmark).map_err(|error| {
+            error.at(format_args!("cannot go on reading {}", path.display())).with_help("put the file back as it was")
+        })?;
+        self.current = Some((path, Cursor::Open(stream)));
+        Ok(())
+    }
+
+    fn close_file(&mut self) -> Result<Progress> {
+        let file = self.current.take().map(|(file, _)| self.below_table(&file));
+        self.done.extend(file);
+        if self.pending.is_empty() { self.look_again() } else { Ok(Progress::More) }
     }
 
     fn reopen(&mut self, path: &Path, bookmark: &Bookmark) -> Result<Stream> {
@@ -138,20 +176,16 @@ impl Source for FileSource {
         if self.current.is_none() {
             self.open_next()?;
         }
-        let Some((_, stream)) = &mut self.current else { return self.look_again() };
+        self.unpark()?;
+        let Some((_, Cursor::Open(stream))) = &mut self.current else { return self.look_again() };
         match self.reader.records.read(stream, output)? {
-            Progress::End => {
-                let file = self.current.take().map(|(file, _)| self.below_table(&file));
-                self.done.extend(file);
-                if self.pending.is_empty() { self.look_again() } else { Ok(Progress::More) }
-            }
+            Progress::End => self.close_file(),
             progress => Ok(progress),
         }
     }
 
     fn save(&self) -> Vec<u8> {
-        let file = self.current.as_ref().filter(|_| !self.reads_pipe);
-        let current = file.map(|(file, _)| (self.below_table(file), self.reader.records.bookmark()));
+        let current = self.current.as_ref().map(|(file, _)| self.below_table(file)).zip(self.bookmark());
         codec::encode(&Position {
             done: self.done.clone(),
             current,
@@ -172,12 +206,8 @@ impl Source for FileSource {
         (self.done, self.current, self.part) = (done, None, Part { number: part, is_last: is_last_part });
         self.pending.clear();
         self.list()?;
-        let Some((path, bookmark)) = current.map(|(file, bookmark)| (in_table(&file), bookmark)) else { return Ok(()) };
-        let stream = self.reopen(&path, &bookmark).map_err(|error| {
-            error.at(format_args!("cannot go on reading {}", path.display())).with_help("put the file back as it was")
-        })?;
-        self.current = Some((path, stream));
-        Ok(())
+        self.current = current.map(|(file, bookmark)| (in_table(&file), Cursor::Parked(bookmark)));
+        self.unpark()
     }
 
     fn unrepeatable_input(&self) -> Option<String> {
@@ -186,6 +216,24 @@ impl Source for FileSource {
 
     fn part(&self) -> Part {
         self.part
+    }
+
+    fn is_within_chunk(&self) -> bool {
+        matches!(self.current, Some((_, Cursor::Open(_)))) && self.reader.records.is_within_chunk()
+    }
+
+    fn is_large(&self) -> bool {
+        const LEAST_CHUNKS: u64 = 2;
+        let files = self.current.iter().map(|(file, _)| file).chain(&self.pending);
+        let (mut sizes, mut total) = (files.filter_map(|file| fs::metadata(file).ok()), 0);
+        sizes.any(|metadata| {
+            total += metadata.len();
+            total / LEAST_CHUNKS >= self.environment.seat.chunk_bytes
+        })
+    }
+
+    fn chunks(&mut self) -> Option<&mut dyn Chunks> {
+        Some(self)
     }
 }
 
