@@ -57,7 +57,7 @@ pub fn to_rust(script: &str, origin: &str) -> Result<String, Diagnostic> {
 /// The Rust, and the compiler's notes.
 fn translate(script: &str, origin: &str) -> Result<(String, Vec<String>), Diagnostic> {
     let translated = with_deep_stack(|| {
-        let program = flinkc_driver::compile(script, &Options::hosted())?;
+        let program = flinkc_driver::compile(script, &Options::generated())?;
         Ok((flinkc_rustgen::format(flinkc_rustgen::module(&program)), program.notes))
     });
     translated.map_err(|error| Diagnostic::new(error, origin, script))

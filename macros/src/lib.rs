@@ -81,7 +81,7 @@ fn expand(Invocation { attributes, visibility, name, is_file, literal }: Invocat
         let text = diagnostic.render(&origin, &script, false);
         Error::new(literal.span(), text.strip_prefix("error: ").unwrap_or(&text))
     };
-    let program = flinkc_driver::compile(&script, &Options::hosted()).map_err(refuse)?;
+    let program = flinkc_driver::compile(&script, &Options::generated()).map_err(refuse)?;
     if program.jobs.is_empty() {
         return Err(Error::new(literal.span(), "the script ends without a query or an INSERT"));
     }

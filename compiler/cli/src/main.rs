@@ -30,7 +30,7 @@ fn execute(command: Command) -> Result<()> {
         Command::Run { source, flags: RunFlags(launcher) } => run::run(&Script::read(source)?, &launcher),
         Command::Compile { source, output } => {
             let output = output.filter(|path| path != "-").map(|path| Output::new(path, &source.path)).transpose()?;
-            let program = Script::read(source)?.compile(&Options::hosted())?;
+            let program = Script::read(source)?.compile(&Options::generated())?;
             let module = with_deep_stack(|| flinkc_rustgen::format(flinkc_rustgen::module(&program)));
             output.map_or_else(|| report::print(&module), |output| Ok(output.write(&module)?))
         }

@@ -51,10 +51,12 @@ pub fn instantiate<E: Executable>(
         let inputs: Vec<NodeId> = node.inputs.iter().map(|&input| nodes[input]).collect();
         nodes.push(match &node.work {
             Work::Scan { source, .. } if source.is_host => *host_inputs.push_mut(job.add_host_input()),
-            Work::Scan { source, columns, filter } => {
-                let filter = filter
-                    .as_ref()
-                    .map(|(id, columns)| Filter { columns: columns.clone(), predicate: Box::new(kernels(id)) });
+            Work::Scan { source, columns, filter, bounds } => {
+                let filter = filter.clone().map(|(id, columns)| Filter {
+                    columns,
+                    predicate: Box::new(kernels(&id)),
+                    bounds: bounds.clone(),
+                });
                 job.add_source(open_source(
                     &source.table,
                     Scan { columns: columns.clone(), filter },

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use flinkc_connectors::console::ResultTable;
+use flinkc_connectors::{Bound, Table};
 use flinkc_core::checkpoint::{Identity, StateOptions};
 use flinkc_core::operator::MemoryOptions;
 use flinkc_core::parallel::Placement;
@@ -56,8 +57,8 @@ pub struct Node {
 #[expect(missing_docs, reason = "each variant describes its fields")]
 #[expect(clippy::large_enum_variant, reason = "most nodes are operators")]
 pub enum Work {
-    /// Reads `columns` of a table. The `filter` is a predicate with the columns that it takes.
-    Scan { source: Arc<Source>, columns: Vec<usize>, filter: Option<(KernelsId, Vec<usize>)> },
+    /// Reads `columns` of a table. The `filter` is a predicate with the columns that it takes, and implies the `bounds`.
+    Scan { source: Arc<Source>, columns: Vec<usize>, filter: Option<(KernelsId, Vec<usize>)>, bounds: Vec<Bound> },
     /// Packed rows.
     Values(Vec<Vec<u8>>),
     /// Computes changes from changes.
@@ -81,6 +82,16 @@ impl JobDescription {
             }
         }
         functions
+    }
+
+    /// The tables that it reads or writes through a connector.
+    pub fn tables(&self) -> impl Iterator<Item = &Table> {
+        self.nodes.iter().filter_map(|node| match &node.work {
+            Work::Scan { source, .. } if !source.is_host => Some(&source.table),
+            Work::Operator(Blueprint::RemoteJoin { table, .. }) => Some(&table.table),
+            Work::Sink(sink) => Some(&sink.table),
+            _ => None,
+        })
     }
 
     /// The columns of its result, if it is a query.

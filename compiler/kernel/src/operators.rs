@@ -1,5 +1,6 @@
 //! The runtime's operators, listed once for both back ends.
 
+use flinkc_connectors::LookupTable;
 use flinkc_core::operator::*;
 use flinkc_core::row::Slot;
 use flinkc_core::state::StateLayout;
@@ -40,6 +41,7 @@ macro_rules! with_operators {
             IntervalJoin(left_key, right_key, combine; shape: JoinShape, options: IntervalOptions)
             TemporalJoin(left_key, right_key, combine; shape: JoinShape, times: [Slot; 2], late: LatePolicy)
             LookupJoin(left_key, right_key, combine; shape: JoinShape)
+            RemoteJoin(left_key, right_key, combine, prepare; shape: JoinShape, table: LookupTable)
             SortByTime(order; collation: Collation, time: Slot, late: Option<(i64, LatePolicy)>)
             FrameAggregate(key, accumulator, combine; options: FrameOptions)
             MatchRecognize(key, define, accumulator, measures; options: MatchOptions)

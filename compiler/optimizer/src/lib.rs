@@ -81,6 +81,7 @@ impl Optimizer {
 
 fn with_changelog(mut plan: PhysicalPlan, settings: &Settings) -> Result<PhysicalPlan> {
     changelog::normalize_sources(&mut plan, settings)?;
+    scans::ask_by_key(&mut plan);
     scans::push_filters(&mut plan);
     changelog::infer(&mut plan, settings)?;
     expiry::assign(&mut plan, settings);

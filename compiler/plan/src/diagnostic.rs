@@ -95,7 +95,7 @@ impl Diagnostic {
 
     fn render_as(&self, level: Level<'_>, origin: &str, script: &str, colored: bool) -> String {
         let range = |span: Span| script.floor_char_boundary(span.start)..script.ceil_char_boundary(span.end);
-        let mut snippet = Snippet::source(script).path(printable(origin));
+        let mut snippet = Snippet::source(flinkc_connectors::secrets::mask_script(script)).path(printable(origin));
         for (span, text) in &self.labels {
             let kind = if *span == self.span { AnnotationKind::Primary } else { AnnotationKind::Context };
             snippet = snippet.annotation(kind.span(range(*span)).label(printable(text)));

@@ -1,9 +1,12 @@
 //! A job as a module: its kernels, and a function that opens its connectors and connects its operators.
 
+use std::collections::BTreeSet;
+
+use flinkc_connectors::features;
 use flinkc_kernel::job::{JobDescription, KernelsId, Node, Work};
 use flinkc_kernel::operators::Blueprint;
 use proc_macro2::{Ident, Literal, TokenStream};
-use quote::quote;
+use quote::{format_ident, quote};
 
 use crate::kernel;
 use crate::literal::ToRust;
@@ -31,6 +34,14 @@ pub fn module(job: &JobDescription) -> TokenStream {
         let (placements, routers) = (job.placements.to_rust(), writer.boxed_kernels(&job.routers));
         quote!(job.place(#placements, #routers);)
     });
+    let features: BTreeSet<_> = job.tables().flat_map(features::needed).collect();
+    let checks = features.iter().map(|feature| {
+        let constant = format_ident!("{}", feature.to_uppercase().replace('-', "_"));
+        let message = format!("this query needs the feature `{feature}` of the crate flinkc; add it in Cargo.toml");
+        quote!(
+            const _: () = assert!(connectors::features::#constant, #message);
+        )
+    });
     quote! {
         use ::flinkc::__private::connectors::{self, Instance, console::ResultTable};
         use ::flinkc::__private::runtime::checkpoint::*;
@@ -42,6 +53,8 @@ pub fn module(job: &JobDescription) -> TokenStream {
         use ::flinkc::__private::runtime::state::{Collection, StateLayout};
         use ::flinkc::__private::runtime::value::{Collation, Direction};
         use ::flinkc::__private::runtime::{Environment, Field, Kind, Result};
+
+        #(#checks)*
 
         pub fn start(seat: Seat) -> Result<Instance> {
             let mut job = Job::new(Environment::new(#zone)?.seated(seat));
@@ -83,10 +96,10 @@ impl Writer {
         let inputs = node.inputs.iter().map(|&input| &self.nodes[input]);
         let value = match &node.work {
             Work::Scan { source, .. } if source.is_host => quote!(job.add_host_input()),
-            Work::Scan { source, columns, filter } => {
+            Work::Scan { source, columns, filter, bounds } => {
                 let filter = filter.as_ref().map(|(predicate, columns)| {
-                    let (predicate, columns) = (self.kernels(predicate), columns.to_rust());
-                    quote!(connectors::Filter { columns: #columns, predicate: Box::new(#predicate) })
+                    let (predicate, columns, bounds) = (self.kernels(predicate), columns.to_rust(), bounds.to_rust());
+                    quote!(connectors::Filter { columns: #columns, predicate: Box::new(#predicate), bounds: #bounds })
                 });
                 let (table, columns, filter) = (source.table.to_rust(), columns.to_rust(), filter.to_rust());
                 quote!({

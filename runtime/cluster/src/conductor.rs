@@ -109,7 +109,7 @@ impl Conductor {
             () if is_collecting.is_some() && has_ended => return Ok(Beat::Waiting),
             () if is_collecting.is_some() => return self.read(leader),
             () if has_ended => Snapshot::Last,
-            () if self.is_asked_to_stop => Snapshot::Stop,
+            () if self.is_asked_to_stop && leader.job.can_save() => Snapshot::Stop,
             () if leader.job.is_checkpoint_due()? => Snapshot::Periodic,
             () => return self.read(leader),
         };

@@ -2,15 +2,34 @@
 //!
 //! A connector reads its options in one place, which serves both the compiler's checks and the start of a job.
 
+// A table is checked whatever the features, so some of its settings may have no reader.
+#![cfg_attr(
+    not(all(
+        feature = "avro",
+        feature = "jdbc",
+        feature = "kafka",
+        feature = "parquet",
+        feature = "protobuf",
+        feature = "schema-registry"
+    )),
+    allow(unused)
+)]
+
 mod blackhole;
 pub mod console;
 mod datagen;
+pub mod features;
 mod filesystem;
 mod format;
 mod instance;
+mod jdbc;
+mod kafka;
+#[cfg(any(feature = "jdbc", feature = "kafka"))]
+mod ledger;
 mod options;
 mod print;
 pub mod quantity;
+pub mod secrets;
 mod stdout;
 mod table;
 mod template;
@@ -18,8 +37,9 @@ mod template;
 mod testing;
 #[cfg(test)]
 mod tests;
+mod tls;
 
-use flinkc_core::connector::{Sink, Source};
+use flinkc_core::connector::{Lookup, OpenLookup, Sink, Source};
 use flinkc_core::error::quoted;
 use flinkc_core::types::quote_identifier;
 use flinkc_core::{DataType, Environment, Error, Result};
@@ -29,10 +49,21 @@ use options::{Checked, Options, unknown_name};
 pub use stdout::write_lines;
 pub use table::*;
 
-const CONNECTORS: &[Connector] = &[blackhole::CONNECTOR, datagen::CONNECTOR, filesystem::CONNECTOR, print::CONNECTOR];
+const CONNECTORS: &[Connector] = &[
+    blackhole::CONNECTOR,
+    datagen::CONNECTOR,
+    filesystem::CONNECTOR,
+    jdbc::CONNECTOR,
+    kafka::PLAIN,
+    print::CONNECTOR,
+    kafka::UPSERT,
+];
 
 /// Flink's connectors that are still missing.
-const MISSING: &[&str] = &["jdbc", "kafka", "upsert-kafka"];
+const MISSING: &[&str] = &["dynamodb", "elasticsearch-7", "firehose", "hbase-2.2", "kinesis", "mongodb", "opensearch"];
+
+/// The option by which a table has its own `table.exec.source.idle-timeout`.
+const IDLE_TIMEOUT: &str = "scan.watermark.idle-timeout";
 
 /// An entry of [`CONNECTORS`]. Its `source` and `sink` read the options and do no I/O.
 struct Connector {
@@ -43,7 +74,7 @@ struct Connector {
     statistics: Option<fn(&Table, &mut Options) -> Option<Statistics>>,
 }
 
-type MetadataKeys = Vec<(&'static str, DataType)>;
+type MetadataKeys = Vec<(String, DataType)>;
 type PlanSource = for<'t> fn(&'t Table, &mut Options) -> Checked<SourcePlan<'t>>;
 type PlanSink = for<'t> fn(&'t Table, &'t Insert, &mut Options) -> Checked<SinkPlan<'t>>;
 type OpenSource<'t> = Box<dyn FnOnce(Scan, &Environment) -> Result<Box<dyn Source>> + 't>;
@@ -62,7 +93,7 @@ struct SinkPlan<'t> {
 }
 
 /// The keys that a table's metadata columns may read, with their types. It looks only at the options.
-pub fn metadata(table: &Table) -> Result<Vec<(&'static str, DataType)>, TableError> {
+pub fn metadata(table: &Table) -> Result<Vec<(String, DataType)>, TableError> {
     let mut options = Options::for_checking(table)?;
     (connector(&mut options)?.metadata)(&mut options)
 }
@@ -80,12 +111,14 @@ pub fn check_sink(table: &Table, insert: &Insert, notes: &mut Vec<String>) -> Re
 /// Looks at a little of a bounded table's data, in about a millisecond. It uses up no input, never warns, and gives
 /// `None` for whatever it cannot tell.
 pub fn statistics(table: &Table) -> Option<Statistics> {
+    features::check(table).ok()?;
     let mut options = Options::for_running(table).ok()?;
     connector(&mut options).ok()?.statistics?(table, &mut options)
 }
 
 /// Starts to read a table.
 pub fn open_source(table: &Table, scan: Scan, environment: &Environment) -> Result<Box<dyn Source>> {
+    features::check(table)?;
     let plan = Options::for_running(table).and_then(|options| plan_source(table, options, &mut Vec::new()));
     (plan.map_err(|error| at_start(table, error))?.open)(scan, environment)
 }
@@ -96,8 +129,18 @@ pub fn open_sink(table: &Table, insert: &Insert, environment: &Environment) -> R
     if !environment.seat.leads() && !table.is_written_anywhere() {
         return Ok(Box::new(blackhole::Blackhole));
     }
+    features::check(table)?;
     let plan = Options::for_running(table).and_then(|options| plan_sink(table, insert, options, &mut Vec::new()));
     (plan.map_err(|error| at_start(table, error))?.open)(environment)
+}
+
+impl OpenLookup for LookupTable {
+    fn open(&self, environment: &Environment) -> Result<Box<dyn Lookup>> {
+        features::check(&self.table)?;
+        let settings =
+            Options::for_running(&self.table).and_then(|mut options| jdbc::Settings::new(&self.table, &mut options));
+        jdbc::open_lookup(self, settings.map_err(|error| at_start(&self.table, error))?, environment)
+    }
 }
 
 fn plan_source<'t>(table: &'t Table, mut options: Options, notes: &mut Vec<String>) -> Checked<SourcePlan<'t>> {

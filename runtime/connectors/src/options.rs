@@ -1,5 +1,6 @@
 //! Reads a table's `WITH` options. Whatever is asked for becomes a known option, and the rest is refused.
 
+use std::collections::BTreeMap;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -53,6 +54,33 @@ impl Options {
         let result = read(self);
         self.prefix.truncate(outer);
         result
+    }
+
+    /// Runs `read` on the table's own keys, whatever it is within.
+    pub fn outside<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        let prefix = std::mem::take(&mut self.prefix);
+        let result = read(self);
+        self.prefix = prefix;
+        result
+    }
+
+    /// Takes the options that start with `name.` and that nothing has asked for, and gives the known values.
+    pub fn rest_of(&mut self, name: &str) -> BTreeMap<String, String> {
+        let prefix = self.full_key(&format!("{name}."));
+        let found =
+            Vec::from_iter(self.given.iter().filter(|(key, _)| key.starts_with(&prefix) && !self.known.contains(key)));
+        self.known.extend(found.iter().map(|(key, _)| key.clone()));
+        found.into_iter().filter_map(|(key, value)| Some((key[prefix.len()..].into(), value.clone()?))).collect()
+    }
+
+    /// Refuses a variable in an option that the plan depends on.
+    pub fn require_literal(&self, key: &str) -> Checked<()> {
+        if !self.is_variable(key) {
+            return Ok(());
+        }
+        let message =
+            format!("'{}' cannot come from the environment, since the plan depends on it", self.full_key(key));
+        Err(self.invalid(key, Error::new(message).with_help("write its value here")))
     }
 
     /// A key as the user writes it.
@@ -155,6 +183,14 @@ impl Options {
         }
     }
 
+    /// The same for all options that start with `name.` and that nothing has asked for.
+    pub fn ignore_rest_of(&mut self, name: &str) {
+        let prefix = self.full_key(&format!("{name}."));
+        let rest = self.given.iter().filter(|(key, _)| key.starts_with(&prefix) && !self.known.contains(key));
+        let keys = Vec::from_iter(rest.map(|(key, _)| key[self.prefix.len()..].to_owned()));
+        self.ignore(&Vec::from_iter(keys.iter().map(String::as_str)));
+    }
+
     /// Accepts every option, when a deferred value decides which ones exist.
     pub fn accept_rest(&mut self) {
         self.known.extend(self.given.iter().map(|(key, _)| key.clone()));
@@ -163,6 +199,11 @@ impl Options {
     /// An error that points at the value of an option.
     pub fn invalid(&self, key: &str, error: Error) -> TableError {
         TableError { place: Place::OptionValue(self.full_key(key)), error }
+    }
+
+    /// The same, from its message and its help.
+    pub fn refuse<T>(&self, key: &str, message: impl Into<String>, help: impl Into<String>) -> Checked<T> {
+        Err(self.invalid(key, Error::new(message).with_help(help)))
     }
 
     /// Refuses the options that nothing asked for, and returns the notes.

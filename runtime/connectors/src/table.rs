@@ -1,7 +1,7 @@
 //! What the compiler and a connector tell each other about a table.
 
 use flinkc_core::connector::Predicate;
-use flinkc_core::{Batch, DataType, Error};
+use flinkc_core::{Batch, DataType, Error, Field, RowType};
 
 /// A table as its connector sees it. Computed columns, watermarks and NOT NULL checks on writing are the compiler's.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -38,6 +38,17 @@ impl Table {
         self.option("connector") == Some(crate::blackhole::CONNECTOR.name) && self.primary_key.is_empty()
     }
 
+    /// After how many milliseconds without rows it holds no watermark back, if it says.
+    pub fn idle_timeout(&self) -> Option<u64> {
+        self.option(crate::IDLE_TIMEOUT).and_then(crate::quantity::duration).map(|timeout| timeout.as_millis() as u64)
+    }
+
+    /// Some columns as the fields of a row.
+    pub fn row_of(&self, columns: &[usize]) -> RowType {
+        let field = |&column: &usize| Field::new(&self.columns[column].name, self.columns[column].ty.clone());
+        RowType::new(columns.iter().map(field).collect())
+    }
+
     /// The value of an option, as it is written.
     pub fn option(&self, key: &str) -> Option<&str> {
         self.options.iter().rfind(|(name, _)| name == key).map(|(_, value)| value.as_str())
@@ -62,6 +73,18 @@ pub struct TableError {
     pub place: Place,
     /// The message and the advice.
     pub error: Error,
+}
+
+impl TableError {
+    /// An error about the table as a whole.
+    pub fn of_table(message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { place: Place::Table, error: Error::new(message).with_help(help) }
+    }
+
+    /// An error about one column.
+    pub fn of_column(name: &str, message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { place: Place::Column(name.into()), ..Self::of_table(message, help) }
+    }
 }
 
 /// A part of a table's definition.
@@ -91,6 +114,10 @@ pub struct SourceTraits {
     /// Whether it finds the fields of a `ROW` by name. A column's type may then leave out the unused ones, at any
     /// depth, and they are not decoded.
     pub prunes_fields: bool,
+    /// Whether it skips what the [`Bound`]s of a filter rule out, without reading it.
+    pub takes_bounds: bool,
+    /// Whether a lookup join can ask it for keys.
+    pub finds_keys: bool,
 }
 
 /// What a look at a table's data tells of it.
@@ -131,6 +158,39 @@ pub struct Filter {
     pub columns: Vec<usize>,
     /// The condition.
     pub predicate: Box<dyn Predicate>,
+    /// What follows from it, for a source that takes bounds. Rows within them must still be tested.
+    pub bounds: Vec<Bound>,
+}
+
+/// The values that a column can have in a row that passes a filter.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Bound {
+    /// Its position in the table.
+    pub column: usize,
+    /// A value is in one of these.
+    pub ranges: Vec<Range>,
+    /// Whether it may be NULL instead.
+    pub admits_null: bool,
+}
+
+/// Encoded values in a column's type, from one to another. Both ends belong to it, and either may be open.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Range {
+    /// The lower end.
+    pub least: Option<Vec<u8>>,
+    /// The upper end.
+    pub most: Option<Vec<u8>>,
+}
+
+/// What a lookup join asks of a table.
+#[derive(Clone, Debug)]
+pub struct LookupTable {
+    /// The table.
+    pub table: Table,
+    /// The columns of the rows to produce, by position in it.
+    pub columns: Vec<usize>,
+    /// The type of each field of a key, with the column that must equal it, if any. That may be of a narrower type.
+    pub keys: Vec<(DataType, Option<usize>)>,
 }
 
 /// How a job writes to a table. The rows hold every column of the table, static partition values included.

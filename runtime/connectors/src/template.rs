@@ -37,8 +37,11 @@ fn is_name(name: &str) -> bool {
 
 fn unreadable(name: &str, cause: &VarError) -> Error {
     let state = if *cause == VarError::NotPresent { "not set" } else { "not UTF-8" };
-    Error::new(format!("the environment variable {name} is {state}"))
-        .with_help(format!("set it before the job starts, or write $${{{name}}} for the characters themselves"))
+    let help = match name.starts_with(crate::secrets::VARIABLE_PREFIX) {
+        true => "set it to the option's value, since a secret is never compiled into a program".into(),
+        false => format!("set it before the job starts, or write $${{{name}}} for the characters themselves"),
+    };
+    Error::new(format!("the environment variable {name} is {state}")).with_help(help)
 }
 
 #[cfg(test)]

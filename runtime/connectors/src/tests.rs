@@ -55,7 +55,7 @@ fn a_wrong_value_is_pointed_at() {
 
 #[test]
 fn what_flink_has_and_we_lack_is_not_supported_yet() {
-    for option in [("connector", "kafka"), ("format", "parquet"), ("path", "s3://b/k")] {
+    for option in [("connector", "kinesis"), ("format", "orc"), ("path", "s3://b/k")] {
         assert_has(&refusal(&file_table(&[option])).1, &["not supported yet"]);
     }
 }

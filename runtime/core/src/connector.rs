@@ -1,6 +1,6 @@
 //! Where a job's rows come from and go to.
 
-use crate::context::Context;
+use crate::context::{Context, Environment};
 use crate::error::Result;
 use crate::row::Batch;
 
@@ -27,6 +27,16 @@ pub trait Source: Send {
     /// Goes to a position that [`Source::save`] gave, before the first read.
     fn restore(&mut self, saved: &[u8]) -> Result<()>;
 
+    /// Whether it has a position to save. Checkpoints wait while it has none.
+    fn can_save(&self) -> bool {
+        true
+    }
+
+    /// What tells the input's owner of the position so far. It is committed after a snapshot with that position.
+    fn acknowledgement(&self) -> Option<Box<dyn Transaction>> {
+        None
+    }
+
     /// What it reads, if that is something like a pipe that it cannot go back in.
     fn unrepeatable_input(&self) -> Option<String> {
         None
@@ -35,6 +45,11 @@ pub trait Source: Send {
     /// Where the rows of the latest read came from.
     fn part(&self) -> Part {
         Part { number: 0, is_last: true }
+    }
+
+    /// Takes the next thing that has happened to its partitions. All of that came before the latest read's rows.
+    fn partition_news(&mut self) -> Option<PartitionNews> {
+        None
     }
 
     /// Whether the latest read ended within a chunk, so that the next comes before that of any other source.
@@ -81,14 +96,47 @@ pub struct Part {
     pub is_last: bool,
 }
 
-/// Finds the rows of a table by key, for a lookup join. It gets a batch at a time, so that one request can serve many.
-pub trait Lookup: Send {
-    /// Calls `found` with the position of each key, in order, and the rows that have that key.
-    fn find(&mut self, keys: &Batch, found: &mut Found<'_>) -> Result<()>;
+/// News of a partition: one of the pieces of a table that are read side by side, each in an order of time of its own.
+/// They are numbered from 0, and keep their numbers across a restore.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PartitionNews {
+    /// It exists, and holds the watermark back.
+    Opened(usize),
+    /// The next rows are its own.
+    Reading(usize),
+    /// It has no more rows for now, and so may become idle.
+    Drained(usize),
+    /// It will have no more.
+    Ended(usize),
 }
 
-/// Takes the answer for one key of a [`Lookup`].
-pub type Found<'a> = dyn FnMut(usize, &mut dyn Iterator<Item = &[u8]>) -> Result<()> + 'a;
+/// Asks another system for the rows of a table by key, for a lookup join.
+pub trait Lookup: Send {
+    /// How long answers may be kept, if at all.
+    fn cache(&self) -> Option<CacheOptions>;
+
+    /// Appends the rows that have any of these keys, each once. It may add others.
+    fn fetch(&mut self, keys: &Batch, rows: &mut Batch) -> Result<()>;
+}
+
+/// Opens a [`Lookup`].
+pub trait OpenLookup: Send {
+    /// It is called on each worker that has a key to look up.
+    fn open(&self, environment: &Environment) -> Result<Box<dyn Lookup>>;
+}
+
+/// The limits of a cache of lookups. Lengths of time are milliseconds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CacheOptions {
+    /// The most rows. A key without any counts as one.
+    pub rows: u64,
+    /// How long an answer lasts after it was fetched.
+    pub after_write: u64,
+    /// How long it lasts after its latest use.
+    pub after_access: u64,
+    /// Whether it is remembered that a key has no rows.
+    pub keeps_misses: bool,
+}
 
 /// Consumes the changes of a query.
 pub trait Sink: Send {

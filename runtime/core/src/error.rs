@@ -14,20 +14,47 @@ pub struct Error(Box<Details>);
 struct Details {
     message: String,
     help: Option<String>,
-    closed_output: bool,
+    outlook: Outlook,
+}
+
+/// What starting the job again would come to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outlook {
+    /// That is worth trying if the job had begun.
+    Unknown,
+    /// A server is away, and may come back. That is worth trying even at the start.
+    Passing,
+    /// It would do harm, as when another run has taken the job's place.
+    Lasting,
+    /// Nobody wants the results.
+    ClosedOutput,
 }
 
 impl Error {
     /// An error with this message.
     #[cold]
     pub fn new(message: impl Into<String>) -> Self {
-        Self(Box::new(Details { message: message.into(), help: None, closed_output: false }))
+        Self(Box::new(Details { message: message.into(), help: None, outlook: Outlook::Unknown }))
     }
 
     /// The reader of the results went away, which ends a run quietly.
     #[doc(hidden)]
     pub fn closed_output() -> Self {
-        Self(Box::new(Details { message: "the output was closed".into(), help: None, closed_output: true }))
+        Self::new("the output was closed").with_outlook(Outlook::ClosedOutput)
+    }
+
+    /// Says what a restart would come to.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_outlook(mut self, outlook: Outlook) -> Self {
+        self.0.outlook = outlook;
+        self
+    }
+
+    /// See [`Error::with_outlook`].
+    #[doc(hidden)]
+    pub fn outlook(&self) -> Outlook {
+        self.0.outlook
     }
 
     /// Adds the advice that is shown below the message.
@@ -76,7 +103,7 @@ impl Error {
     /// Whether this is [`Error::closed_output`].
     #[doc(hidden)]
     pub fn is_closed_output(&self) -> bool {
-        self.0.closed_output
+        self.0.outlook == Outlook::ClosedOutput
     }
 }
 

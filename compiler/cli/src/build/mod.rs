@@ -3,8 +3,10 @@
 mod cache;
 mod cargo;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
+use flinkc_connectors::features;
 use flinkc_core::Error;
 use flinkc_core::checkpoint::{StateOptions, is_in_bucket};
 use flinkc_core::error::quoted;
@@ -34,7 +36,7 @@ pub fn main() -> ::std::process::ExitCode {
 
 /// Builds an executable. `functions` is the Rust file that defines the script's functions.
 pub fn build(script: &Script, functions: Option<&Path>, output: &Output) -> Result<()> {
-    let program = script.compile(&Options { may_spread: true, ..Options::default() })?;
+    let program = script.compile(&Options { may_spread: true, generates_code: true, ..Options::default() })?;
     if functions.is_none() {
         script.refuse_rust_functions(&program, "and no file defines it")?;
     }
@@ -45,7 +47,7 @@ pub fn build(script: &Script, functions: Option<&Path>, output: &Output) -> Resu
     let cache = Cache::lock()?;
     let runtime = cache.unpack_runtime()?;
     let package = cache.write_package(&[
-        ("Cargo.toml", &manifest(&runtime, &features(&program))),
+        ("Cargo.toml", &manifest(&runtime, &Vec::from_iter(features(&program)))),
         ("Cargo.lock", LOCK_FILE),
         (ROOT, &(root + ROOT_TAIL)),
         ("src/job.rs", &format!("{JOB_HEAD}{job}")),
@@ -60,7 +62,7 @@ fn read_functions(path: &Path) -> flinkc_core::Result<String> {
 }
 
 /// What the jobs need of the runtime. A path that starts with a variable may turn out to be in a bucket.
-fn features(program: &Program) -> Vec<&'static str> {
+fn features(program: &Program) -> BTreeSet<&'static str> {
     let states = || program.jobs.iter().map(|job| &job.description.state);
     let may_be_in_bucket = |path: &String| is_in_bucket(Path::new(path)) || path.starts_with("${");
     let uses_bucket = |state: &StateOptions| {
@@ -68,7 +70,9 @@ fn features(program: &Program) -> Vec<&'static str> {
         checkpoints.chain(&state.savepoint_folder).chain(&state.restore_from).any(may_be_in_bucket)
     };
     let optional = [("disk-state", states().any(|state| state.disk.is_some())), ("s3", states().any(uses_bucket))];
-    ["parallel"].into_iter().chain(optional.into_iter().filter_map(|(name, is_used)| is_used.then_some(name))).collect()
+    let used = optional.into_iter().filter_map(|(name, is_used)| is_used.then_some(name));
+    let tables = program.jobs.iter().flat_map(|job| job.description.tables());
+    used.chain(["parallel"]).chain(tables.flat_map(features::possible)).collect()
 }
 
 /// There is no link-time optimization, which would compile the runtime again for each job. The job's crate still gets

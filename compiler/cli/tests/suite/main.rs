@@ -11,6 +11,8 @@ mod aggregates;
 mod build;
 mod command;
 mod conformance;
+#[cfg(all(unix, feature = "server-tests"))]
+mod connectors;
 mod differential;
 mod examples;
 mod expressions;

@@ -179,14 +179,15 @@ impl Property {
         if self.is_secret() { Self::MASK } else { &self.value }
     }
 
+    /// To mask too much does no harm, so this errs on that side.
     pub fn is_secret(&self) -> bool {
         const SECRETS: [&str; 6] = ["password", "secret", "token", "jaas", "credential", "user-info"];
         let (key, value) = (self.key.text.to_lowercase(), self.value.to_lowercase());
         // `key.format` is about a record's key, and `fields.token.length` about a column.
         let names_one =
             !key.starts_with("fields.") && (key.ends_with("key") || SECRETS.iter().any(|word| key.contains(word)));
-        let authority = value.split_once("://").and_then(|(_, rest)| rest.split('/').next());
-        let has_login = authority.and_then(|part| part.rsplit_once('@')).is_some_and(|(login, _)| login.contains(':'));
-        names_one || has_login || SECRETS.iter().any(|word| value.contains(&format!("{word}=")))
+        names_one
+            || flinkc_connectors::secrets::is_secret(&key, &value)
+            || SECRETS.iter().any(|word| value.contains(&format!("{word}=")))
     }
 }

@@ -33,12 +33,19 @@ pub struct Options {
     pub is_restored: bool,
     /// Whether it runs from a command line, where a job can have more workers than the script asks for.
     pub may_spread: bool,
+    /// Whether it becomes Rust source, which must hold no password.
+    pub generates_code: bool,
 }
 
 impl Options {
     /// For a script that runs inside a host program.
     pub fn hosted() -> Self {
         Self { hosted: true, ..Self::default() }
+    }
+
+    /// For a script that is compiled into a host program.
+    pub fn generated() -> Self {
+        Self { generates_code: true, ..Self::hosted() }
     }
 }
 

@@ -64,5 +64,5 @@ pub(super) fn source(definition: &Table) -> Result<Source> {
     };
     // The input ends when the host finishes the query.
     let traits = SourceTraits { bounded: true, updating, upserts, ..SourceTraits::default() };
-    Ok(Source { table, traits, is_host: true, statistics: access.statistics()? })
+    Ok(Source { table, traits, is_host: true, is_looked_up: false, statistics: access.statistics()? })
 }

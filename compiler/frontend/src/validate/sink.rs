@@ -81,6 +81,7 @@ impl Validator<'_> {
         let typed = plan.project(values.into_iter().zip(&access.columns).map(or_null).collect::<Result<Vec<_>>>()?);
 
         let table = access.for_connector(|metadata, declared| is_castable(declared, metadata))?;
+        let table = self.guard_secrets(table);
         let accepts = connectors::check_sink(&table, &how, self.notes).map_err(|error| access.explain(&error))?;
         let plan = enforcers.apply(&typed, &access, &table);
         Ok((plan, Target::Table(Arc::new(Sink { table, insert: how, accepts, span }))))

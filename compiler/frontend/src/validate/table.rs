@@ -32,9 +32,9 @@ impl Validator<'_> {
         let source = if self.is_fed(definition) && hints.is_empty() {
             host::source(definition)?
         } else {
-            let table = access.for_connector(is_castable)?;
+            let table = self.guard_secrets(access.for_connector(is_castable)?);
             let traits = connectors::check_source(&table, self.notes).map_err(|error| access.explain(&error))?;
-            Source { table, traits, is_host: false, statistics: access.statistics()? }
+            Source { table, traits, is_host: false, is_looked_up: false, statistics: access.statistics()? }
         };
         let stored: Vec<Column> =
             source.table.columns.iter().map(|column| Column::new(&column.name, column.ty.clone())).collect();
@@ -52,6 +52,14 @@ impl Validator<'_> {
             Plan::new(Relation::Project(exprs), vec![scan], definition.columns.clone(), span),
             definition,
         ))
+    }
+
+    /// A variable takes the place of each password that would be in generated code.
+    pub(super) fn guard_secrets(&mut self, mut table: connectors::Table) -> connectors::Table {
+        if self.options.generates_code {
+            self.notes.extend(connectors::secrets::replace(&mut table));
+        }
+        table
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod accumulator;
 mod batch;
+mod bounds;
 mod builder;
 mod call;
 mod identity;
@@ -95,9 +96,12 @@ impl<'a> Lowering<'a> {
 
     fn work(&mut self, node: &PhysicalNode, name: &str) -> Work {
         match &node.operator {
+            Operator::Scan { source, .. } if source.is_looked_up => Work::Values(Vec::new()),
             Operator::Scan { source, columns, filter } => {
+                let wanted = filter.iter().filter(|_| source.traits.takes_bounds);
+                let bounds = wanted.flat_map(|filter| bounds::of(filter, &source.table)).collect();
                 let filter = filter.as_ref().map(|filter| self.predicate(name, filter, &self.plan.input_columns(node)));
-                Work::Scan { source: source.clone(), columns: columns.clone(), filter }
+                Work::Scan { source: source.clone(), columns: columns.clone(), filter, bounds }
             }
             Operator::Values(rows) => Work::Values(rows.iter().map(|row| pack(row, &node.columns)).collect()),
             Operator::Sink(Target::Table(sink)) => Work::Sink(sink.clone()),

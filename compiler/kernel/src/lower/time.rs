@@ -1,5 +1,6 @@
 //! The operators that follow a clock.
 
+use flinkc_connectors::LookupTable;
 use flinkc_core::operator::{
     Closing, FrameOptions, IntervalOptions, LatePolicy, MatchOptions, WatermarkOptions, WindowAggregateOptions,
     WindowSlots,
@@ -8,7 +9,7 @@ use flinkc_core::row::{Layout, Slot};
 use flinkc_core::state::StateLayout;
 use flinkc_plan::aggregate::AggregateCall;
 use flinkc_plan::logical::{RowPattern, Side, WindowShape, Windows, identity, layout};
-use flinkc_plan::physical::{Frame, PhysicalNode, Selection, TimeOperator, WindowKey};
+use flinkc_plan::physical::{Frame, Operator, PhysicalNode, Selection, TimeOperator, WindowKey};
 use flinkc_plan::{Column, Expr};
 
 use super::join::JoinParts;
@@ -24,7 +25,17 @@ impl Lowering<'_> {
             &TimeOperator::AssignWatermarks { ref watermark, interval, is_live, is_observed } => {
                 let exprs = [watermark.time.clone(), watermark.watermark.clone()];
                 let times = self.add(transform(name.into(), &input.columns, |builder| builder.emit(&exprs, &[])), 0);
-                let (table, idle_timeout) = (watermark.table.clone(), self.time.idle_timeout);
+                let own_timeout =
+                    std::iter::successors(Some(input), |node| Some(&self.plan.nodes[*node.inputs.first()?])).find_map(
+                        |node| {
+                            if let Operator::Scan { source, .. } = &node.operator {
+                                source.table.idle_timeout()
+                            } else {
+                                None
+                            }
+                        },
+                    );
+                let (table, idle_timeout) = (watermark.table.clone(), own_timeout.or(self.time.idle_timeout));
                 Blueprint::AssignWatermarks {
                     times,
                     options: WatermarkOptions { table, interval, idle_timeout, is_live, is_observed },
@@ -82,7 +93,16 @@ impl Lowering<'_> {
             }
             TimeOperator::LookupJoin(join) => {
                 let JoinParts { left_key, right_key, combine, shape } = self.join_parts(node, name, join);
-                Blueprint::LookupJoin { left_key, right_key, combine, shape }
+                let Some(fetch) = self.plan.fetch_of(node) else {
+                    return Blueprint::LookupJoin { left_key, right_key, combine, shape };
+                };
+                let kernels = super::transform(format!("{name} fetched"), &fetch.columns, |builder| {
+                    builder.skip_unless(&fetch.filter);
+                    builder.emit(&fetch.projection, &self.input(node, 1).columns);
+                });
+                let keys = join.key_of(Side::Left).into_iter().map(|key| key.ty).zip(fetch.key_columns(join)).collect();
+                let table = LookupTable { table: fetch.source.table.clone(), columns: fetch.read, keys };
+                Blueprint::RemoteJoin { left_key, right_key, combine, prepare: self.add(kernels, 0), shape, table }
             }
             TimeOperator::SortByTime { time, order, late_from } => {
                 let (order, collation) = self.sort_keys(name, order, &input.columns);

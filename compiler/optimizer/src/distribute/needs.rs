@@ -79,6 +79,7 @@ pub fn need(plan: &PhysicalPlan, index: usize, broadcast_bytes: u64) -> Need {
             }
             TimeOperator::WindowTopN(rank, window) => by_key(vec![rank.window.partition.clone()], Some(window)),
             TimeOperator::WindowJoin(join, window) => of_join(join, Some(window)),
+            TimeOperator::LookupJoin(_) if plan.fetch_of(node).is_some() => Need::Whole(Side::Right),
             TimeOperator::LookupJoin(join) if is_small(&plan.nodes[node.inputs[1]]) && can_copy(join, Side::Right) => {
                 Need::Whole(Side::Right)
             }

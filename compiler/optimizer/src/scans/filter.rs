@@ -53,7 +53,8 @@ fn push(plan: &mut PhysicalPlan, scan: usize, calc: usize) -> Option<Calc> {
     }
     let pushed = Expr::and(pushed);
     let later: BTreeSet<usize> = projections.iter().flatten().chain(&kept).flat_map(Expr::columns).collect();
-    if pushed.columns().is_empty() || !is_by_file && later.is_subset(&pushed.columns()) {
+    let skips_reading = is_by_file || source.traits.takes_bounds;
+    if pushed.columns().is_empty() || !skips_reading && later.is_subset(&pushed.columns()) {
         return None;
     }
     let later: Vec<usize> = later.into_iter().collect();
@@ -87,7 +88,8 @@ fn push_shared(plan: &mut PhysicalPlan, scan: usize, consumers: &[usize]) -> Opt
     };
     let rows = |node: &PhysicalNode| node.size.map_or(f64::INFINITY, |size| size.rows);
     let passing = consumers.iter().map(|&consumer| rows(&plan.nodes[consumer])).sum::<f64>() / rows(&plan.nodes[scan]);
-    let by_record = || wanted_by_any(&|_| passing < MOST_PASSING).filter(|it| it.columns().len() < columns.len());
+    let saves_work = |condition: &Expr| source.traits.takes_bounds || condition.columns().len() < columns.len();
+    let by_record = || wanted_by_any(&|_| passing < MOST_PASSING).filter(saves_work);
     let condition = wanted_by_any(&|part| skips_files(part, source, columns)).or_else(by_record)?;
     let filter = Some(condition.renumber(|index| columns[index]));
     plan.nodes[scan].operator = Operator::Scan { source: source.clone(), columns: columns.clone(), filter };

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use flinkc_core::{DataType, Value};
+use flinkc_core::{DataType, Kind, Value};
 use flinkc_functions::declaration::Function;
 
 use crate::catalog::UserFunction;
@@ -142,6 +142,24 @@ impl Expr {
     /// The position, if this is a column.
     pub fn as_column(&self) -> Option<usize> {
         if let Node::Column(index) = self.node { Some(index) } else { None }
+    }
+
+    /// The position, if this is a column, or a cast of one that changes no value.
+    pub fn widened_column(&self) -> Option<usize> {
+        let Some((Op::Cast, [operand])) = self.as_call() else { return self.as_column() };
+        let is_wider = match (&operand.ty.kind, &self.ty.kind) {
+            (Kind::Varchar(from), Kind::Varchar(to)) => from <= to,
+            (Kind::Timestamp(from), Kind::Timestamp(to)) | (Kind::TimestampLtz(from), Kind::TimestampLtz(to)) => {
+                from <= to
+            }
+            (from, to) if from.is_integer() && to.is_integer() => from.repr().width() <= to.repr().width(),
+            (from, to @ Kind::Decimal(..)) => from
+                .exact_digits()
+                .zip(to.exact_digits())
+                .is_some_and(|(from, to)| from.1 <= to.1 && from.0 - from.1 <= to.0 - to.1),
+            _ => false,
+        };
+        operand.widened_column().filter(|_| is_wider)
     }
 
     /// The value, if this is a literal other than NULL.

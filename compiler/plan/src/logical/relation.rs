@@ -19,6 +19,8 @@ pub struct Source {
     pub traits: SourceTraits,
     /// Whether the host program feeds it, because it has no connector.
     pub is_host: bool,
+    /// Whether a lookup join asks it for keys, so that its scan has no rows.
+    pub is_looked_up: bool,
     /// What the script says of its data.
     pub statistics: Statistics,
 }

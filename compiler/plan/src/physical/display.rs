@@ -41,7 +41,8 @@ impl PhysicalPlan {
         match &node.operator {
             Operator::Scan { source, filter, .. } => {
                 let filter = filter.as_ref().map(|filter| clauses.condition("where", filter));
-                format!("Scan {} [{}]{}", source.table.name, decoded(node), filter.unwrap_or_default())
+                let name = if source.is_looked_up { "Lookup" } else { "Scan" };
+                format!("{name} {} [{}]{}", source.table.name, decoded(node), filter.unwrap_or_default())
             }
             Operator::Values(rows) => format!("Values [{}] rows {}", names(&node.columns), rows.len()),
             Operator::Calc { filter, projections } => {

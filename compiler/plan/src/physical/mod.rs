@@ -2,10 +2,12 @@
 
 mod display;
 mod distribution;
+mod lookup;
 mod operator;
 mod state;
 
 pub use distribution::{Distribution, Home, Route};
+pub use lookup::Fetch;
 pub use operator::*;
 pub use state::{State, StateBound};
 mod time;

@@ -87,6 +87,7 @@ impl PhysicalPlan {
             )
         };
         let (holds, bound) = match &node.operator {
+            _ if self.fetch_of(node).is_some() => return None,
             Operator::GroupAggregate { keys, calls } => {
                 return Some(match calls.iter().find(|call| keeps_values(call, updates())) {
                     Some(call) => {

@@ -12,6 +12,9 @@ structs! {
     connectors::Table { name, columns, partition_keys, primary_key, event_time, options }
     connectors::Column { name, ty, metadata }
     connectors::Insert { overwrite, static_partition }
+    connectors::LookupTable { table, columns, keys }
+    connectors::Bound { column, ranges, admits_null }
+    connectors::Range { least, most }
     ResultTable { fields, type_names, updating, bounded }
 }
 

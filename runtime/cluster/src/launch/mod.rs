@@ -13,6 +13,7 @@ use std::time::Instant;
 use flinkc_connectors::console::Format;
 use flinkc_connectors::{BuiltJob, Instance, resolve_paths, write_lines};
 use flinkc_core::checkpoint::{Saved, StateOptions};
+use flinkc_core::error::Outlook;
 use flinkc_core::parallel::{KEY_GROUPS, Seat};
 use flinkc_core::{Environment, Error, Result};
 
@@ -68,7 +69,8 @@ impl Launcher {
                     may_restart.store(false, Ordering::Relaxed);
                     continue;
                 }
-                Err(error) if may_restart.load(Ordering::Relaxed) && !error.is_closed_output() => error,
+                Err(error) if error.outlook() == Outlook::Passing => error,
+                Err(error) if error.outlook() == Outlook::Unknown && may_restart.load(Ordering::Relaxed) => error,
                 Err(error) => return Err(error),
             };
             let Some(pause) = restarts[position].after_failure(Instant::now()) else { return Err(error) };

@@ -5,19 +5,21 @@ use std::path::Path;
 use std::time::UNIX_EPOCH;
 
 use flinkc_core::value::Fixed;
-use flinkc_core::{Environment, Result};
+use flinkc_core::{Environment, Error, Result};
 
 use super::Settings;
 use super::listing::absolute;
 use super::stream::{Content, STANDARD_INPUT};
 use crate::format::{Assembler, BadRows, Decoder, Origin, StreamReader};
-use crate::{Scan, Table};
+use crate::{Bound, Scan, Table};
 
 pub struct FileReader {
     pub records: StreamReader,
     pub content: Content,
     /// The position and the key of each column that describes the file.
     metadata: Vec<(usize, String)>,
+    /// Those of the filter that are about fields of the format, by their positions there.
+    bounds: Vec<Bound>,
     environment: Environment,
 }
 
@@ -34,7 +36,12 @@ impl FileReader {
         };
         let origins: Vec<_> = (0..table.columns.len()).map(origin).collect();
         let key = |column: usize| Some((column, table.columns[column].metadata.clone()?));
+        let in_format = |bound: &Bound| match origins[bound.column] {
+            Origin::Field(column) => Some(Bound { column, ..bound.clone() }),
+            Origin::Connector => None,
+        };
         Self {
+            bounds: scan.filter.iter().flat_map(|filter| &filter.bounds).filter_map(in_format).collect(),
             content: Content { is_text: decoder.is_text(), encoding: settings.encoding },
             records: StreamReader::new(decoder, Assembler::new(table, &origins, scan, bad_rows, environment)),
             metadata: (0..origins.len())
@@ -52,7 +59,7 @@ impl FileReader {
         for key in &partitioning.keys {
             // A bad value is left for the first file below to report.
             if let Some(Ok(value)) = partitioning.value_in_folder(key, folder) {
-                assembler.set_constant(key.column, value);
+                assembler.set_constant(key.column, value.as_deref());
                 known.push(key.column);
             }
         }
@@ -67,7 +74,7 @@ impl FileReader {
         self.records.set_chunks(metadata.map(|_| self.environment.seat.chunk_bytes));
         let (partitioning, assembler) = (&settings.partitioning, &mut self.records.assembler);
         for key in &partitioning.keys {
-            assembler.set_constant(key.column, partitioning.value_in_path(key, path)?);
+            assembler.set_constant(key.column, partitioning.value_in_path(key, path)?.as_deref());
         }
         for (column, key) in &self.metadata {
             let value = match key.as_str() {
@@ -80,8 +87,19 @@ impl FileReader {
                     Fixed::new(age.map_or_else(now, |age| age.as_millis() as i64)).to_vec()
                 }
             };
-            assembler.set_constant(*column, Some(value));
+            assembler.set_constant(*column, Some(&value));
         }
-        Ok(!assembler.excludes(|_| true))
+        if assembler.excludes(|_| true) {
+            return Ok(false);
+        }
+        let Some(seeker) = self.records.seeker() else { return Ok(true) };
+        if metadata.is_none() {
+            let error = Error::new(format!("this format cannot be read from a pipe, such as {}", path.display()));
+            return Err(error.with_help("save it to a file"));
+        }
+        seeker
+            .open_file(path, self.bounds.clone())
+            .map_err(|error| error.at(format_args!("cannot read {}", path.display())))?;
+        Ok(true)
     }
 }

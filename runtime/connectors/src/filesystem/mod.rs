@@ -2,6 +2,7 @@
 
 mod commit;
 mod compression;
+mod containers;
 mod file_reader;
 mod listing;
 mod partition;
@@ -22,10 +23,10 @@ use std::time::Duration;
 use encoding_rs::Encoding;
 use flinkc_core::checkpoint::cannot;
 use flinkc_core::error::quoted;
-use flinkc_core::{DataType, Error, Field, Kind, RowType};
+use flinkc_core::{DataType, Error, Kind};
 use regex_automata::meta::Regex;
 
-use crate::format::{BadRows, Decoder, Format, Schema, charset};
+use crate::format::{BadRows, Decoder, Format, Medium, Schema, charset};
 use crate::options::{Checked, Options};
 use crate::{Accepts, Connector, Insert, Place, SinkPlan, SourcePlan, SourceTraits, Table, TableError};
 use partition::Partitioning;
@@ -34,7 +35,10 @@ use rolling::Rolling;
 
 pub const CONNECTOR: Connector = Connector {
     name: "filesystem",
-    metadata: |options| Ok([METADATA, &Format::chosen(options)?.map_or(Vec::new(), Format::metadata)].concat()),
+    metadata: |options| {
+        let of_format = Format::chosen(options, Medium::Files)?.map_or(Vec::new(), Format::metadata);
+        Ok(METADATA.iter().cloned().chain(of_format).map(|(key, ty)| (key.into(), ty)).collect())
+    },
     source: Some(plan_source),
     sink: Some(plan_sink),
     statistics: Some(statistics::gather),
@@ -86,8 +90,7 @@ impl Settings {
                 error: error.with_help("add one that is neither metadata nor a partition key"),
             });
         }
-        let field = |&column: &usize| Field::new(&table.columns[column].name, table.columns[column].ty.clone());
-        let mut schema = Schema::from(RowType::new(stored.iter().map(field).collect()));
+        let mut schema = Schema::from(table.row_of(&stored));
         schema.key = table.primary_key.iter().filter_map(|column| stored.binary_search(column).ok()).collect();
         for (index, column) in table.columns.iter().enumerate() {
             if let Some(key) = column.metadata.as_ref().filter(|_| !table.is_constant_per_file(index)) {
@@ -96,7 +99,7 @@ impl Settings {
             }
         }
         let path = path(options)?;
-        let format = Format::chosen(options)?;
+        let format = Format::chosen(options, Medium::Files)?;
         let is_raw = format.is_some_and(|format| format.name == "raw");
         let raw_charset = if is_raw { charset::option(options, "raw.charset")? } else { None };
         let monitor_interval = options.duration("source.monitor-interval")?;
@@ -124,7 +127,7 @@ impl Settings {
     }
 
     fn is_changelog(&self) -> bool {
-        self.format.is_some_and(Format::is_changelog)
+        self.format.is_some_and(|format| format.is_changelog)
     }
 
     fn is_standard_input(&self) -> bool {
@@ -175,7 +178,9 @@ fn plan_source<'t>(table: &'t Table, options: &mut Options) -> Checked<SourcePla
         upserts,
         // An upsert that fails a filter must still replace its row.
         takes_filter: !upserts,
-        prunes_fields: settings.format.is_some_and(Format::finds_fields_by_name),
+        prunes_fields: settings.format.is_some_and(|format| format.finds_fields_by_name || format.name == "avro"),
+        takes_bounds: settings.format.is_some_and(|format| format.name == "parquet"),
+        finds_keys: false,
     };
     Ok(SourcePlan {
         traits,

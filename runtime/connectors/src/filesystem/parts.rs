@@ -100,14 +100,26 @@ impl Parts {
         part.size += (part.buffer.len() - before) as u64;
         part.written_at = now;
         if part.size >= self.size_limit {
-            self.spill(position)?;
-            self.complete.extend(self.open[position].file());
-            (self.open[position].name, self.open[position].size) = (None, 0);
+            self.end(folder)?;
         } else if part.buffer.len() >= PARTITION_BUFFER_BYTES {
             self.spill(position)?;
         } else if self.buffered >= TOTAL_BUFFER_BYTES {
             self.spill_all()?;
         }
+        Ok(())
+    }
+
+    /// How large the open file of a partition is.
+    pub fn size_of(&self, folder: &[u8]) -> u64 {
+        self.positions.get(folder).map_or(0, |&position| self.open[position].size)
+    }
+
+    /// Completes the open file of a partition.
+    pub fn end(&mut self, folder: &[u8]) -> Result<()> {
+        let position = self.position(folder);
+        self.spill(position)?;
+        self.complete.extend(self.open[position].file());
+        (self.open[position].name, self.open[position].size) = (None, 0);
         Ok(())
     }
 

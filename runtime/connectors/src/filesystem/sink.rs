@@ -14,6 +14,7 @@ use flinkc_core::value::write_row;
 use flinkc_core::{Batch, Context, Environment, Error, Result};
 
 use super::commit::{Changes, Commit};
+use super::containers::Containers;
 use super::partition_commit::PartitionCommit;
 use super::parts::{Part, Parts, Stem};
 use super::records::{Records, StandardOutput};
@@ -31,8 +32,13 @@ pub fn open(
     let encoding = settings.encoding.filter(|_| encoder.is_text()).unwrap_or(UTF_8);
     let mut header = [charset::byte_order_mark(encoding), encoder.header()].concat();
     charset::convert(encoding, &mut header, charset::byte_order_mark(encoding).len())?;
+    let size_limit = settings.rolling.file_size();
+    let containers = encoder.container().transpose()?.map(|_| Containers::new(size_limit));
     let records = Records { encoder, encoding, environment: environment.clone() };
     if ["-", "/dev/stdout"].iter().any(|name| settings.path == Path::new(name)) {
+        if containers.is_some() {
+            return Err(Error::new("this format cannot be written to standard output").with_help("name a folder"));
+        }
         if !settings.partitioning.keys.is_empty() {
             return Err(
                 Error::new("standard output has no partitions").with_help("remove PARTITIONED BY, or name a folder")
@@ -46,8 +52,10 @@ pub fn open(
     }
     environment.files.create_folder(&settings.path)?;
     let now = (environment.clock)().millis();
+    let size_limit = if containers.is_some() { u64::MAX } else { size_limit };
     Ok(Box::new(FileSink {
-        parts: Parts::new(settings.path.clone(), now, header, settings.rolling.file_size(), environment.files.clone()),
+        containers,
+        parts: Parts::new(settings.path.clone(), now, header, size_limit, environment.files.clone()),
         layout: Layout::new(table.columns.iter().map(|column| column.ty.repr())),
         written: static_folder(insert, &settings)?.map(|folder| (folder, now)).into_iter().collect(),
         pending: Changes::default(),
@@ -77,6 +85,8 @@ struct FileSink {
     settings: Settings,
     records: Records,
     parts: Parts,
+    /// In a format that has those, no file stays open across a commit.
+    containers: Option<Containers>,
     layout: Layout,
     /// An overwrite takes effect as a whole, at the end.
     overwrite: bool,
@@ -126,8 +136,10 @@ impl FileSink {
                 complete.insert(folder.clone());
             }
         }
+        self.containers.iter_mut().try_for_each(|containers| containers.finish(&mut self.parts, now))?;
         let shown = self.parts.roll(|part| {
             occasion != Occasion::Checkpoint
+                || self.containers.is_some()
                 || complete.contains(&part.folder)
                 || rolling.is_due_at_checkpoint(part.opened_at, part.written_at, now) && !self.overwrite
         })?;
@@ -178,8 +190,12 @@ impl Sink for FileSink {
                 write_row(&mut self.stored_row, &schema.fields, stored.iter().map(|&column| field(column)));
                 row = &self.stored_row;
             }
-            self.parts.append(&self.folder, now, |out| self.records.write(kind, row, out))?;
+            match &mut self.containers {
+                Some(containers) => containers.add(&*self.records.encoder, &self.folder, row, &mut self.parts, now)?,
+                None => self.parts.append(&self.folder, now, |out| self.records.write(kind, row, out))?,
+            }
         }
+        self.containers.iter_mut().try_for_each(|containers| containers.tidy(&mut self.parts, now))?;
         self.records.pass_on_warning();
         if !batch.is_empty() {
             self.waiting = Some((self.waiting.map_or(now, |(first, _)| first), now));

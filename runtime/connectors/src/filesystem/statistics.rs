@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -45,6 +45,9 @@ pub fn gather(table: &Table, options: &mut Options) -> Option<Statistics> {
     let is_small = bytes <= EXCERPTS * EXCERPT_BYTES && files.len() as u64 <= EXCERPTS;
 
     let mut statistics = Statistics { bytes, rows: 0, sample: Batch::default(), is_complete: is_small };
+    if !reader.records.has_lines() {
+        return of_containers(&files, &settings, &mut reader, statistics);
+    }
     let (mut passed, mut rows) = (0, 0.0);
     let excerpts_before = |offset: u64| (offset * EXCERPTS).div_ceil(bytes.max(1));
     for (path, metadata) in files.iter().filter(|(_, metadata)| metadata.len() > 0) {
@@ -63,6 +66,37 @@ pub fn gather(table: &Table, options: &mut Options) -> Option<Statistics> {
     }
     statistics.rows = rows.round() as u64;
     (statistics.is_complete || !statistics.sample.is_empty()).then_some(statistics)
+}
+
+/// A few of the files stand for all. Each says how many rows it has, or else its first rows tell how large one is.
+fn of_containers(
+    files: &[(PathBuf, Metadata)],
+    settings: &Settings,
+    reader: &mut FileReader,
+    mut statistics: Statistics,
+) -> Option<Statistics> {
+    const MOST_FILES: usize = 4;
+    const ROWS_OF_EACH: usize = 1024;
+    let (mut bytes, mut rows) = (0, 0);
+    statistics.is_complete = files.len() <= MOST_FILES;
+    for (path, metadata) in files.iter().step_by(files.len().div_ceil(MOST_FILES).max(1)) {
+        reader.start(settings, path, Some(metadata)).ok()?;
+        reader.records.seeker().into_iter().for_each(|seeker| seeker.sample(ROWS_OF_EACH));
+        let (mut stream, mut batch) = (stream::open_file(path, reader.content).ok()?, Batch::default());
+        let (mut progress, mut found) = (Progress::More, 0);
+        while progress == Progress::More && found <= ROWS_OF_EACH {
+            batch.clear();
+            progress = reader.records.read(&mut stream, &mut batch).ok()?;
+            statistics.sample.append(&batch);
+            found += batch.len();
+        }
+        let (counted, offset) = (reader.records.seeker().map(|seeker| seeker.rows()), reader.records.bookmark().offset);
+        rows += counted.unwrap_or(found as u64);
+        bytes += if counted.is_some() || progress == Progress::End { metadata.len() } else { offset };
+        statistics.is_complete &= counted.map_or(progress == Progress::End, |all| all == found as u64);
+    }
+    statistics.rows = (rows as f64 * statistics.bytes as f64 / bytes.max(1) as f64).round() as u64;
+    Some(statistics)
 }
 
 /// Lines from a file, which start with its first ones so that a header is among them.

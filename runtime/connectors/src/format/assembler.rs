@@ -2,11 +2,12 @@
 
 use flinkc_core::connector::Predicate;
 use flinkc_core::row::RowWriter;
+use flinkc_core::value::as_text;
 use flinkc_core::{Batch, Context, Environment, Error, Result};
 
 use super::Output;
 use super::bad_rows::{BadRows, Remarks};
-use super::position::Position;
+use super::position::{Position, Unit};
 use super::projection::{Origin, Projection, Target};
 use super::run::Rows;
 use crate::{Scan, Table};
@@ -44,13 +45,30 @@ impl Assembler {
             context: Context::new(environment.clone()),
             remarks: bad_rows.remarks(),
             bad_rows,
-            position: Position::start_of(""),
+            position: Position::start_of("", Unit::Line),
         }
     }
 
     /// Starts a new input, which messages call `name`.
-    pub fn restart(&mut self, name: &str) {
-        self.position = Position::start_of(name);
+    pub fn restart(&mut self, name: &str, unit: Unit) {
+        self.position = Position::start_of(name, unit);
+    }
+
+    /// The output for one message, which is at this offset of its input.
+    pub fn output_of_message<'a>(
+        &'a mut self,
+        offset: u64,
+        bytes: &'a [u8],
+        is_text: bool,
+        batch: &'a mut Batch,
+    ) -> Output<'a> {
+        self.position.line = offset;
+        self.output(bytes, !is_text || as_text(bytes).is_some(), batch)
+    }
+
+    /// What was wrong with the latest record that its policy has returned.
+    pub fn take_refusal(&mut self) -> Option<Error> {
+        self.bad_rows.take_refusal()
     }
 
     /// Starts or ends a guess, during which any bad row is an error and nothing is reported.
@@ -70,8 +88,12 @@ impl Assembler {
     }
 
     /// Sets the encoded value of a column that comes from the connector.
-    pub fn set_constant(&mut self, column: usize, value: Option<Vec<u8>>) {
-        self.constants[column] = value;
+    #[inline]
+    pub fn set_constant(&mut self, column: usize, value: Option<&[u8]>) {
+        match (&mut self.constants[column], value) {
+            (Some(constant), Some(value)) => value.clone_into(constant),
+            (constant, value) => *constant = value.map(Into::into),
+        }
     }
 
     /// The output for the records in `bytes`. Unless they are `trusted`, each record is checked to be UTF-8.

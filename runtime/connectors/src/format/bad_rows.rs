@@ -79,6 +79,8 @@ enum Policy {
     Fail,
     Ignore,
     DeadLetter(DeadLetters),
+    /// The connector takes each, and sends it to the place with this name.
+    Return(String, Option<Error>),
     /// Like `Fail`, and a warning only counts as a patched row.
     Doubt,
 }
@@ -110,12 +112,12 @@ pub struct BadRows {
 impl BadRows {
     pub fn new(options: &mut Options, format: &str) -> Checked<Self> {
         let ignore_key = format!("{format}.ignore-parse-errors");
-        let policy = match (options.flag(&ignore_key)?, options.text("dead-letter.path")) {
+        let policy = match (options.flag(&ignore_key)?, options.outside(|it| it.text("dead-letter.path"))) {
             (_, Some(path)) => Policy::DeadLetter(DeadLetters::new(path.into())),
             (true, None) => Policy::Ignore,
             (false, None) => Policy::Fail,
         };
-        let (skipped, patched) = Default::default();
+        let ((skipped, patched), ignore_key) = (Default::default(), options.full_key(&ignore_key));
         Ok(Self { policy, ignore_key, table: String::new(), columns: Vec::new(), skipped, patched })
     }
 
@@ -124,10 +126,24 @@ impl BadRows {
         Self { policy: Policy::Ignore, ..self }
     }
 
+    /// The policy of a connector that sends bad rows to `place` itself: see [`super::Assembler::take_refusal`].
+    pub fn returned(self, place: String) -> Self {
+        Self { policy: Policy::Return(place, None), ..self }
+    }
+
+    pub(super) fn take_refusal(&mut self) -> Option<Error> {
+        if let Policy::Return(_, refusal) = &mut self.policy { refusal.take() } else { None }
+    }
+
+    /// The policy for a connector that has no options for bad rows.
+    pub fn failing() -> Self {
+        let (ignore_key, table, columns, skipped, patched) = Default::default();
+        Self { policy: Policy::Fail, ignore_key, table, columns, skipped, patched }
+    }
+
     /// The policy for a reader that only guesses where a record starts, and so must report nothing.
     pub(super) fn doubting(&self) -> Self {
-        let (ignore_key, table, skipped, patched) = Default::default();
-        Self { policy: Policy::Doubt, ignore_key, table, columns: self.columns.clone(), skipped, patched }
+        Self { policy: Policy::Doubt, columns: self.columns.clone(), ..Self::failing() }
     }
 
     /// Whether that has met anything to warn of since the last call.
@@ -155,10 +171,13 @@ impl BadRows {
         if let Policy::Fail | Policy::Doubt = self.policy {
             let key = &self.ignore_key;
             let skip = || format!("to go on past bad rows, set '{key}' = 'true' or 'dead-letter.path' = 'bad.json'");
-            return Err(at.locate(column, error).with_help(error.help().map_or_else(skip, String::from)));
+            let help = error.help().map(String::from).or_else(|| (!key.is_empty()).then(skip));
+            return Err(help.into_iter().fold(at.locate(column, error), Error::with_help));
         }
-        if let Policy::DeadLetter(letters) = &mut self.policy {
-            letters.add(at, column, error.message(), record);
+        match &mut self.policy {
+            Policy::DeadLetter(letters) => letters.add(at, column, error.message(), record),
+            Policy::Return(_, refusal) => *refusal = Some(at.locate(column, error)),
+            _ => {}
         }
         self.skipped.add(|| at.locate(column, error));
         Ok(())
@@ -187,6 +206,7 @@ impl BadRows {
     pub(super) fn report(&mut self, environment: &Environment) {
         let fate = match &self.policy {
             Policy::DeadLetter(letters) => format!("bad, and sent to {}", letters.path.display()),
+            Policy::Return(place, _) => format!("bad, and sent to {place}"),
             _ => "bad, and skipped".into(),
         };
         for (tally, fate) in

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use flinkc_core::{Error, Result};
 use flinkc_functions::json::write_string;
 
-use super::position::Position;
+use super::position::{Position, Unit};
 use super::print;
 
 pub struct DeadLetters {
@@ -24,9 +24,9 @@ impl DeadLetters {
 
     pub fn add(&mut self, at: &Position, column: Option<&str>, reason: &str, record: &[u8]) {
         let out = &mut self.lines;
-        out.extend_from_slice(br#"{"file":"#);
+        out.extend_from_slice(if at.unit == Unit::Offset { br#"{"source":"# } else { br#"{"file":"# });
         write_string(out, &at.input);
-        print::display(out, format_args!(r#","line":{}"#, at.line));
+        print::display(out, format_args!(r#","{}":{}"#, at.unit.name(), at.line));
         let text = String::from_utf8_lossy(record);
         for (name, value) in [("column", column), ("reason", Some(reason)), ("text", Some(&text))] {
             print::display(out, format_args!(r#","{name}":"#));

@@ -8,14 +8,14 @@ use flinkc_core::{Batch, Error, Result, RowKind};
 
 use super::notation::Notation;
 use super::run::{Cells, Material};
-use super::{Assembler, Filled, Remarks, Target};
+use super::{Assembler, Filled, Remarks, Target, Unit};
 
 /// Why a record gives no rows.
 pub enum Fault {
     /// The record is bad, as a whole or in one column.
     BadRecord(Option<usize>, Error),
-    /// The filter failed, which stops the job whatever the table says of bad rows.
-    Filter(Error),
+    /// The filter or a server has failed, which stops the job whatever the table says of bad rows.
+    Fatal(Error),
 }
 
 impl From<Error> for Fault {
@@ -38,10 +38,21 @@ impl<'a> Output<'a> {
         Self { assembler, bytes, trusted, batch }
     }
 
+    /// The output for text within a binary message.
+    pub fn of_text<'b>(&'b mut self, text: &'b [u8]) -> Output<'b> {
+        Output::new(self.assembler, text, flinkc_core::value::as_text(text).is_some(), self.batch)
+    }
+
     /// Whether it is time for the decoder to return.
     #[inline]
     pub fn is_full(&self) -> bool {
-        self.batch.is_full()
+        self.batch.is_full() && self.assembler.position.unit != Unit::Offset
+    }
+
+    /// Tells the number of the next record, where those are no lines.
+    #[inline]
+    pub fn count_row(&mut self, number: u64) {
+        self.assembler.position.line = number;
     }
 
     /// The fields that [`Output::push`] may ask for, the same in every call. One may be listed twice.
@@ -84,7 +95,7 @@ impl<'a> Output<'a> {
             self.batch.truncate(rows_before);
             return match fault {
                 Fault::BadRecord(column, error) => self.refuse(record, column, &error),
-                Fault::Filter(error) => Err(error),
+                Fault::Fatal(error) => Err(error),
             };
         }
         if self.assembler.remarks.is_pending() {
@@ -109,7 +120,7 @@ impl<'a> Output<'a> {
             filter_row.clear();
             let mut row = RowWriter::new(filter_row, projection.fixed_size);
             projection.fill(&mut row, constants, remarks, &mut read).map_err(in_column)?;
-            if !predicate.holds(context, filter_row).map_err(Fault::Filter)? {
+            if !predicate.holds(context, filter_row).map_err(Fault::Fatal)? {
                 return Ok(());
             }
         }
@@ -196,7 +207,11 @@ impl<'a> Output<'a> {
             "the text {} is not UTF-8, nor valid in an encoding that the table names",
             quoted(around)
         ));
-        Some(error.with_help("name the file's encoding, as in 'encoding' = 'windows-1252'"))
+        Some(error.with_help(match self.assembler.position.unit {
+            Unit::Line => "name the file's encoding, as in 'encoding' = 'windows-1252'",
+            _ if bytes[0] == 0 => "it may be of a schema registry; if so, use a format that ends in '-confluent'",
+            _ => "check the table's format; the message may be in a binary one",
+        }))
     }
 
     #[cold]

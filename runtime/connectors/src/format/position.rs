@@ -6,7 +6,27 @@ use flinkc_core::Error;
 use flinkc_core::types::quote_identifier;
 use memchr::memchr_iter;
 
+/// What the records of an input are counted in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Unit {
+    Line,
+    /// The decoder or the connector tells the number of each of these.
+    Row,
+    Offset,
+}
+
+impl Unit {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Line => "line",
+            Self::Row => "row",
+            Self::Offset => "offset",
+        }
+    }
+}
+
 pub struct Position {
+    pub unit: Unit,
     /// What messages call the input.
     pub input: String,
     pub line: u64,
@@ -17,12 +37,15 @@ pub struct Position {
 }
 
 impl Position {
-    pub fn start_of(input: &str) -> Self {
-        Self { input: input.into(), line: 1, counted: 0, previous: 0 }
+    pub fn start_of(input: &str, unit: Unit) -> Self {
+        Self { unit, input: input.into(), line: 1, counted: 0, previous: 0 }
     }
 
     /// Moves to `offset` in the unconsumed `bytes`.
     pub fn seek(&mut self, bytes: &[u8], offset: usize) {
+        if self.unit != Unit::Line {
+            return;
+        }
         if offset >= self.counted {
             self.line += self.line_ends(bytes, self.counted, offset);
         } else {
@@ -46,8 +69,8 @@ impl Position {
     /// Puts the input, the line and the column before an error's message.
     pub fn locate(&self, column: Option<&str>, error: &Error) -> Error {
         let column = column.map(|name| format!(", column {}", quote_identifier(name))).unwrap_or_default();
-        let located = Error::new(format!("{}, line {}{column}: {}", self.input, self.line, error.message()));
-        error.help().into_iter().fold(located, Error::with_help)
+        let place = format_args!("{}, {} {}{column}", self.input, self.unit.name(), self.line);
+        error.clone().at(place)
     }
 
     /// Counts each line feed, carriage return or pair of the two that starts in a range.

@@ -1,4 +1,4 @@
-//! The `raw` format: each line is the value of the table's one column, as its bytes.
+//! The `raw` format: each line or message is the value of the table's one column, as its bytes.
 
 use flinkc_core::error::quoted;
 use flinkc_core::row::{self, Repr, RowWriter, Slot};
@@ -93,6 +93,12 @@ impl Decoder for Raw {
         Ok(done)
     }
 
+    fn decode_message(&mut self, message: Option<&[u8]>, output: &mut Output<'_>) -> Result<()> {
+        output.push(RowKind::Insert, 0..message.map_or(0, <[u8]>::len), |target, row, _| {
+            message.map_or(Ok(Filled::Null), |bytes| self.read(bytes, target.slot, row))
+        })
+    }
+
     fn is_text(&self) -> bool {
         self.kind.is_text()
     }
@@ -111,6 +117,10 @@ impl Encoder for Raw {
             out.extend_from_slice(value)
         }
         Ok(())
+    }
+
+    fn is_absent(&self, row: &[u8]) -> bool {
+        row::is_null(row, 0)
     }
 
     fn is_text(&self) -> bool {

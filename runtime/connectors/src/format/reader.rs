@@ -8,7 +8,7 @@ use flinkc_core::{Batch, Error, Result};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::window::Window;
-use super::{Assembler, Decoder, Input, charset};
+use super::{Assembler, Decoder, Input, Seeker, Unit, charset};
 
 /// Decodes one stream after another. A stream that has nothing yet fails with [`ErrorKind::WouldBlock`].
 pub struct StreamReader {
@@ -79,12 +79,22 @@ impl StreamReader {
         (self.starved, self.is_within_chunk, self.opening) = (true, false, Opening::default());
         self.window.restart_at(0);
         self.decoder.restart();
-        self.assembler.restart(name);
+        self.assembler.restart(name, self.decoder.unit());
     }
 
     /// Has reads stop at the end of each chunk of this size.
     pub fn set_chunks(&mut self, chunk_bytes: Option<u64>) {
-        self.window.chunk_bytes = chunk_bytes;
+        self.window.chunk_bytes = chunk_bytes.filter(|_| self.has_lines());
+    }
+
+    /// Whether a record can be found from the middle of a stream.
+    pub fn has_lines(&self) -> bool {
+        self.decoder.unit() == Unit::Line
+    }
+
+    /// See [`Decoder::seeker`].
+    pub fn seeker(&mut self) -> Option<&mut dyn Seeker> {
+        self.decoder.seeker()
     }
 
     /// Whether the latest read was not the last of its chunk.
@@ -133,6 +143,10 @@ impl StreamReader {
     /// Decodes until the batch is full, the window is used up, or the chunk ends.
     pub fn read(&mut self, stream: &mut dyn Read, batch: &mut Batch) -> Result<Progress> {
         self.is_within_chunk = false;
+        if let Some(seeker) = self.decoder.seeker() {
+            let progress = seeker.read(&mut self.assembler.output(&[], true, batch))?;
+            return self.assembler.flush().map(|()| progress);
+        }
         if self.starved && !self.widen(stream)? {
             return Ok(Progress::Idle);
         }

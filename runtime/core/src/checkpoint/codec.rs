@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Outlook, Result};
 use crate::row::Repr;
 use crate::state::Collection;
 
@@ -101,6 +101,7 @@ const COLLECTIONS: [Collection; 7] = {
     use Collection::*;
     [Value, Object, List, Multiset, TalliedMultiset, OrderedMap, DatedMultiset]
 };
+const OUTLOOKS: [Outlook; 4] = [Outlook::Unknown, Outlook::Passing, Outlook::Lasting, Outlook::ClosedOutput];
 
 fn position_in<T: PartialEq>(variants: &[T], variant: &T) -> usize {
     variants.iter().position(|other| other == variant).expect("every variant is listed")
@@ -113,6 +114,8 @@ stored_as! {
     i64 => u64, |&number| (number << 1 ^ number >> 63) as u64, |bits| Some((bits >> 1) as i64 ^ -((bits & 1) as i64));
     String => Vec<u8>, |text| text.as_bytes().into(), |bytes| String::from_utf8(bytes).ok();
     PathBuf => Vec<u8>, |path| path.as_os_str().as_encoded_bytes().into(), path_of;
+    i32 => i64, |&number| number.into(), |number| number.try_into().ok();
+    Outlook => usize, |outlook| position_in(&OUTLOOKS, outlook), |position| OUTLOOKS.get(position).copied();
     Repr => usize, |repr| position_in(&REPRS, repr), |position| REPRS.get(position).copied();
     Collection => usize, |kind| position_in(&COLLECTIONS, kind), |position| COLLECTIONS.get(position).copied();
 }
@@ -148,16 +151,12 @@ impl<A: Codec, B: Codec> Codec for (A, B) {
 
 impl Codec for Error {
     fn write(&self, out: &mut Vec<u8>) {
-        ((self.message().to_owned(), self.help().map(String::from)), self.is_closed_output()).write(out);
+        ((self.message().to_owned(), self.help().map(String::from)), self.outlook()).write(out);
     }
 
     fn read(input: &mut &[u8]) -> Option<Self> {
-        let ((message, help), is_closed_output): ((String, Option<String>), bool) = Codec::read(input)?;
-        Some(if is_closed_output {
-            Self::closed_output()
-        } else {
-            help.into_iter().fold(Self::new(message), Self::with_help)
-        })
+        let ((message, help), outlook): ((String, Option<String>), Outlook) = Codec::read(input)?;
+        Some(help.into_iter().fold(Self::new(message), Self::with_help).with_outlook(outlook))
     }
 }
 

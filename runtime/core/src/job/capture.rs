@@ -32,6 +32,10 @@ impl Job {
             return Err(Error::new("this query sorts its input at the end, in memory that no snapshot holds")
                 .with_help("SET 'execution.checkpointing.savepoint-dir', which makes it keep that input as state"));
         }
+        if !self.can_save() {
+            return Err(Error::new("the query is in the middle of a database's table, where it could not go on")
+                .with_help("take the snapshot once that table has been read"));
+        }
         self.guarded(|job| {
             let (manifest, transactions) = job.checkpoint_now(Occasion::Savepoint, &mut [])?;
             let mut bytes = Vec::new();
@@ -39,6 +43,11 @@ impl Job {
             written.map_err(|cause| Error::new(format!("cannot take a snapshot: {cause}")))?;
             job.commit(&transactions).map(|()| bytes)
         })
+    }
+
+    /// Whether every source has a position to save.
+    pub fn can_save(&self) -> bool {
+        self.sources.iter().all(|(_, source)| source.can_save())
     }
 
     /// Has the sinks prepare, and notes all but the operators' state.
@@ -56,6 +65,8 @@ impl Job {
         for (turn, (node, source)) in self.sources.iter().enumerate() {
             (manifest.nodes[node.0].turn, manifest.nodes[node.0].connector) = (Some(turn), source.save());
         }
+        transactions.extend(self.sources.iter().filter_map(|(_, source)| source.acknowledgement()));
+        transactions.append(&mut self.last_acknowledgements);
         manifest.header = Header {
             id: unique_number(),
             number,
@@ -81,6 +92,7 @@ impl Job {
                 match &piece {
                     Piece::Tally(tally) => saved.numbers.push((name.into(), tally.cast_signed())),
                     Piece::Number(number) if leads => saved.numbers.push((name.into(), **number)),
+                    Piece::Numbers(all) if leads => saved.numbers.extend(all.iter().map(|&it| (name.into(), it))),
                     Piece::Keyed(..) if has_copy => {}
                     _ if is_finished => {}
                     _ => {

@@ -144,7 +144,7 @@ impl Job {
             (checkpoints.request, checkpoints.polled_at) = (Request::take(Path::new(folder)), now);
         }
         let is_due = has_passed(checkpoints.started_at, *interval) && has_passed(checkpoints.ended_at, *min_pause);
-        Ok(is_due || checkpoints.request.is_some())
+        Ok((is_due || checkpoints.request.is_some()) && self.can_save())
     }
 
     /// Whether the job has restored state and takes checkpoints, so that the first of those is due before any row.

@@ -40,7 +40,7 @@ pub use self::shares::{Share, Summons};
 pub use self::turns::{Cue, Decoded, Survey};
 use self::upkeep::Upkeep;
 use crate::checkpoint::{Header, Identity, PageWriter, StateOptions};
-use crate::connector::{Occasion, Progress, Sink, Source};
+use crate::connector::{Occasion, Progress, Sink, Source, Transaction};
 use crate::context::{Context, Environment};
 use crate::error::{Error, Result};
 use crate::operator::{News, Operator, Signal};
@@ -70,6 +70,8 @@ pub struct Job {
     nodes: Vec<Node>,
     /// The sources that have not ended, in the order of their turns.
     sources: VecDeque<(NodeId, Box<dyn Source>)>,
+    /// Those of the sources that have ended since the last snapshot.
+    last_acknowledgements: Vec<Box<dyn Transaction>>,
     /// The operators that follow the wall clock.
     clock_followers: Vec<NodeId>,
     input: Batch,
@@ -107,6 +109,7 @@ impl Job {
             has_finished: false,
             nodes: Vec::new(),
             sources: VecDeque::new(),
+            last_acknowledgements: Vec::new(),
             clock_followers: Vec::new(),
             input: Batch::default(),
             has_stepped: false,
@@ -278,7 +281,9 @@ impl Job {
         let progress = if nodes[0].reluctance.is_some() { source.read(&mut self.input) } else { Ok(Progress::End) };
         let is_silent = self.input.is_empty() && progress == Ok(Progress::Idle);
         let news = if is_silent { News::Silent(node::waiting_at(nodes)) } else { News::Part(source.part()) };
-        let delivered = node::tell(nodes, news, &mut self.exits)
+        let delivered = std::iter::from_fn(|| source.partition_news().map(News::Partition))
+            .chain([news])
+            .try_for_each(|news| node::tell(nodes, news, &mut self.exits))
             .and_then(|()| node::deliver(nodes, 0, &self.input, &mut self.exits));
         match delivered.and(progress) {
             Ok(progress) => self.requeue(node, source, progress).map(|()| !is_silent),
@@ -292,7 +297,10 @@ impl Job {
     /// Puts a source back after a read, or ends it.
     fn requeue(&mut self, node: NodeId, source: Box<dyn Source>, progress: Progress) -> Result<()> {
         match progress {
-            Progress::End => return node::end(&mut self.nodes[node.0..], 0, &mut self.exits),
+            Progress::End => {
+                self.last_acknowledgements.extend(source.acknowledgement());
+                return node::end(&mut self.nodes[node.0..], 0, &mut self.exits);
+            }
             _ if !self.input.is_small() && source.is_within_chunk() => self.sources.push_front((node, source)),
             _ => self.sources.push_back((node, source)),
         }
@@ -334,7 +342,7 @@ impl Job {
 
     /// Reads every source to its end and finishes, unless `stop` is set first: then it ends with a savepoint.
     pub fn run(&mut self, stop: &AtomicBool) -> Result<()> {
-        while self.has_finished || !stop.load(Ordering::Relaxed) {
+        while self.has_finished || !stop.load(Ordering::Relaxed) || !self.can_save() {
             match self.step()? {
                 Progress::More => {}
                 Progress::Idle => std::thread::sleep(IDLE_PAUSE),

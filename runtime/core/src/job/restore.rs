@@ -165,6 +165,9 @@ impl Job {
             node.try_visit_state(|name, mut piece| {
                 match (&mut piece, saved.number(name)) {
                     (Piece::Number(number), Some(value)) => **number = value,
+                    (Piece::Numbers(all), Some(_)) => {
+                        **all = saved.numbers.iter().filter(|(other, _)| other == name).map(|&(_, it)| it).collect();
+                    }
                     (Piece::Tally(tally), Some(value)) if seat.leads() => **tally = value.cast_unsigned(),
                     _ => {}
                 }

@@ -22,7 +22,7 @@ pub use streaming::*;
 pub use time::*;
 pub use unnest::{Unnest, UnnestOptions};
 
-use crate::connector::Part;
+use crate::connector::{Part, PartitionNews};
 use crate::context::Context;
 use crate::error::Result;
 use crate::row::Batch;
@@ -112,6 +112,8 @@ pub enum Signal {
 pub enum News {
     /// The next rows come from this part.
     Part(Part),
+    /// Something has happened to one of its partitions.
+    Partition(PartitionNews),
     /// It has no rows ready. Results downstream may be waiting, at so high a watermark.
     Silent(Option<i64>),
     /// Time has passed, and no row that has read the clock is still on its way.

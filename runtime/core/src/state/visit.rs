@@ -11,6 +11,8 @@ pub enum Piece<'a> {
     Timers(&'a mut Timers, Option<Rows>),
     /// A single number.
     Number(&'a mut i64),
+    /// A list of them.
+    Numbers(&'a mut Vec<i64>),
     /// A count of which each worker has a part.
     Tally(&'a mut u64),
     /// Memory that no checkpoint can hold. The operator must emit nothing that it needs it for before its input ends.
@@ -80,7 +82,7 @@ impl Piece<'_> {
         match self {
             Self::Keyed(state, _) => Some(state),
             Self::Timers(timers, _) => Some(timers.stored()),
-            Self::Number(_) | Self::Tally(_) | Self::Opaque => None,
+            Self::Number(_) | Self::Numbers(_) | Self::Tally(_) | Self::Opaque => None,
         }
     }
 
@@ -89,7 +91,7 @@ impl Piece<'_> {
         match self {
             Self::Keyed(state, _) => state.keep_in(storage),
             Self::Timers(timers, _) => timers.keep_in(storage),
-            Self::Number(_) | Self::Tally(_) | Self::Opaque => {}
+            Self::Number(_) | Self::Numbers(_) | Self::Tally(_) | Self::Opaque => {}
         }
     }
 }
@@ -116,6 +118,11 @@ impl Visitor<'_> {
     /// Shows a time, or any other signed number.
     pub fn number(&mut self, name: &'static str, number: &mut i64) {
         self.0(name, Piece::Number(number));
+    }
+
+    /// Shows a list of them.
+    pub fn numbers(&mut self, name: &'static str, numbers: &mut Vec<i64>) {
+        self.0(name, Piece::Numbers(numbers));
     }
 
     /// Shows a count.

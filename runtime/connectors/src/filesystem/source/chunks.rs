@@ -90,6 +90,7 @@ impl FileSource {
     /// Whether it can cheaply come back to where it is.
     fn can_park(&self) -> bool {
         match &self.current {
+            _ if !self.reader.records.has_lines() => false,
             Some((path, Cursor::Open(_))) => !self.reads_pipe && stream::is_plain_file(path, self.reader.content),
             _ => true,
         }

@@ -22,7 +22,10 @@ impl Predicate for SecondIs {
 
 impl SecondIs {
     fn read(self, world: &World, table: &Table) -> Vec<String> {
-        let scan = Scan { columns: vec![0], filter: Some(Filter { columns: vec![1], predicate: Box::new(self) }) };
+        let scan = Scan {
+            columns: vec![0],
+            filter: Some(Filter { columns: vec![1], predicate: Box::new(self), bounds: Vec::new() }),
+        };
         let (batch, _) = drain(&mut *open_source(table, scan, &world.environment).unwrap()).unwrap();
         shown(&Table { columns: table.columns[..1].into(), ..table.clone() }, &batch)
     }
@@ -102,7 +105,7 @@ fn metadata_columns_describe_each_file() {
     fs::File::options().append(true).open(world.path("in/a.csv")).unwrap().set_modified(modified).unwrap();
     let mut table = world.table("in", NUMBER, &[]);
     for (index, (key, ty)) in crate::metadata(&table).unwrap().into_iter().enumerate() {
-        table.columns.insert(index, crate::Column { name: key.into(), ty, metadata: Some(key.into()) });
+        table.columns.insert(index, crate::Column { name: key.clone(), ty, metadata: Some(key) });
     }
     assert_eq!(world.relative(world.read(&table).unwrap()), "(in/a.csv, a.csv, 3, 1970-01-02 00:00:00.123, 12)");
 }

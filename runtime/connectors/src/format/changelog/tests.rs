@@ -102,7 +102,7 @@ fn metadata_columns_read_the_envelope() {
         let world = World::new();
         let mut table = events(&world, format, options, &[line]);
         let keys = metadata(&table).unwrap().into_iter().filter(|(key, _)| !key.starts_with("file."));
-        table.columns.splice(1..1, keys.map(|(key, ty)| Column { name: key.into(), ty, metadata: Some(key.into()) }));
+        table.columns.splice(1..1, keys.map(|(key, ty)| Column { name: key.clone(), ty, metadata: Some(key) }));
         changes(&world, &table).unwrap()
     };
     let debezium = r#"{"schema":{"a": 1},"payload":{"op":"c","after":{"s":"z"},"ts_ms":5,"source":{"db":"shop"}}}"#;

@@ -106,6 +106,17 @@ impl Decoder for CsvDecoder {
         Ok(done)
     }
 
+    /// A message has no title and no header.
+    fn decode_message(&mut self, message: Option<&[u8]>, output: &mut Output<'_>) -> Result<()> {
+        let (input, mut done) = (Input { bytes: message.unwrap_or_default(), is_last: true }, 0);
+        (self.lines_to_skip, self.reader.records) = (0, OPENING_RECORDS);
+        while done < input.bytes.len() {
+            let end = self.record(input, done, output)?.unwrap_or(input.bytes.len());
+            done = end + 1 + usize::from(input.bytes[end..].starts_with(b"\r\n"));
+        }
+        Ok(())
+    }
+
     fn restart(&mut self) {
         (self.lines_to_skip, self.after_carriage_return) = (self.reader.dialect.skip_lines, false);
         self.reader.records = 0;

@@ -145,6 +145,16 @@ impl<R: Records> Decoder for JsonDecoder<R> {
         Ok(at)
     }
 
+    fn decode_message(&mut self, message: Option<&[u8]>, output: &mut Output<'_>) -> Result<()> {
+        let bytes = message.unwrap_or_default();
+        if let [0, _, _, _, _, ..] = bytes {
+            let error = Error::new("the message starts as one of a schema registry does");
+            return output.reject(0..bytes.len(), &error.with_help("use a format that ends in '-confluent'"));
+        }
+        self.restart();
+        self.decode(Input { bytes, is_last: true }, output).map(drop)
+    }
+
     fn restart(&mut self) {
         self.place = Place::LineStart;
     }

@@ -38,7 +38,7 @@ const EVERY_KIND: &str = concat!(
 
 fn format(name: &str, given: Pairs<'_>) -> (&'static Format, Options) {
     let mut options = Options::for_checking(&table(&[], &[&[("format", name)], given].concat())).unwrap();
-    (Format::chosen(&mut options).unwrap().unwrap(), options)
+    (Format::chosen(&mut options, crate::format::Medium::Files).unwrap().unwrap(), options)
 }
 
 /// The rows and the warnings, when the input arrives `step` bytes at a time.
@@ -47,7 +47,7 @@ fn decode(columns: Columns<'_>, options: Pairs<'_>, bytes: &[u8], step: usize) -
     let (mut decoder, bad_rows) = format.decoder(&mut options, &row_type(&table).into()).map_err(|it| it.error)?;
     let origins: Vec<_> = (0..columns.len()).map(Origin::Field).collect();
     let mut assembler = Assembler::new(&table, &origins, full_scan(&table), bad_rows, &world.environment);
-    assembler.restart("f.json");
+    assembler.restart("f.json", crate::format::Unit::Line);
     let (mut start, mut end, mut batch) = (0, 0usize, Batch::default());
     while start < bytes.len() {
         end = end.saturating_add(step).min(bytes.len());

@@ -1,7 +1,6 @@
 //! `FOR SYSTEM_TIME AS OF` a processing time: each left row asks the right table for its key.
 
 use super::temporal_join::emit_matches;
-use crate::connector::{Found, Lookup};
 use crate::context::Context;
 use crate::error::Result;
 use crate::kernel::{Combine, Transform};
@@ -16,7 +15,7 @@ pub struct LookupJoin<L, R, C> {
     left_keys: Keys<L>,
     right_keys: Keys<R>,
     joiner: Joiner<C>,
-    table: Loaded,
+    table: KeyedState,
     is_complete: bool,
     /// The left rows that came before the table was complete, each after its kind.
     early: Timers,
@@ -29,7 +28,7 @@ impl<L: Transform, R: Transform, C: Combine> LookupJoin<L, R, C> {
             left_keys: Keys::new(left_key),
             right_keys: Keys::new(right_key),
             joiner: Joiner { combine, shape },
-            table: Loaded(KeyedState::new(StateLayout::of(&[Collection::List]))),
+            table: KeyedState::new(StateLayout::of(&[Collection::List])),
             is_complete: false,
             early: Timers::default(),
         }
@@ -39,24 +38,23 @@ impl<L: Transform, R: Transform, C: Combine> LookupJoin<L, R, C> {
 fn look_up<L: Transform, C: Combine>(
     keys: &mut Keys<L>,
     joiner: &Joiner<C>,
-    table: &mut Loaded,
+    table: &mut KeyedState,
     input: &Batch,
     cx: &mut Context,
     output: &mut Output<'_>,
 ) -> Result<()> {
     let keys = &*keys.compute(cx, input)?;
-    table.find(keys, &mut |position, partners| {
-        let partners = partners.take_while(|_| joiner.can_match(keys.row(position)));
-        emit_matches(joiner, input.kind(position), input.row(position), partners, cx, output)
+    table.prefetch(keys);
+    input.iter().zip(keys.iter()).try_for_each(|((kind, row), (_, key))| {
+        let entry = table.get(key).filter(|_| joiner.can_match(key));
+        emit_matches(joiner, kind, row, entry.iter().flat_map(|entry| entry.members(0)).map(|(row, _)| row), cx, output)
     })
 }
 
 impl<L: Transform, R: Transform, C: Combine> Operator for LookupJoin<L, R, C> {
     fn process(&mut self, port: usize, input: &Batch, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
         match Side::BOTH[port] {
-            Side::Right => {
-                self.right_keys.of(cx, input)?.for_each(|(_, row, key)| self.table.0.entry(key).push(0, row))
-            }
+            Side::Right => self.right_keys.of(cx, input)?.for_each(|(_, row, key)| self.table.entry(key).push(0, row)),
             Side::Left if self.is_complete => {
                 look_up(&mut self.left_keys, &self.joiner, &mut self.table, input, cx, output)?
             }
@@ -87,20 +85,8 @@ impl<L: Transform, R: Transform, C: Combine> Operator for LookupJoin<L, R, C> {
     }
 
     fn visit_state(&mut self, state: &mut Visitor<'_>) {
-        state.keyed("table", &mut self.table.0, Contents::rows(&[(0, Rows::of(1))]));
+        state.keyed("table", &mut self.table, Contents::rows(&[(0, Rows::of(1))]));
         state.waiting_rows("early rows", &mut self.early, Rows::of(0).after(1));
         state.flag("is complete", &mut self.is_complete);
-    }
-}
-
-/// A table that can only be scanned, read into memory.
-struct Loaded(KeyedState);
-
-impl Lookup for Loaded {
-    fn find(&mut self, keys: &Batch, found: &mut Found<'_>) -> Result<()> {
-        self.0.prefetch(keys);
-        keys.iter().enumerate().try_for_each(|(position, (_, key))| {
-            found(position, &mut self.0.get(key).iter().flat_map(|entry| entry.members(0)).map(|(row, _)| row))
-        })
     }
 }

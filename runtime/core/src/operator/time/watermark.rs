@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::connector::Part;
+use super::partitions::Partitions;
+use crate::connector::{Part, PartitionNews};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::kernel::Transform;
@@ -31,12 +32,15 @@ pub struct WatermarkOptions {
 
 /// Emits the highest watermark that the rows of a table have given. Its kernel computes a row's time and watermark.
 ///
-/// Each part of the table has its own, and one that has not been read yet holds the others back.
+/// Each part or partition of the table has its own, and one that has not been read yet holds the others back.
 pub struct AssignWatermarks<T> {
     times: T,
     computed: Batch,
     options: WatermarkOptions,
     part: Part,
+    partitions: Partitions,
+    /// The lowest watermark of the partitions that are not being read.
+    ceiling: i64,
     rows: u64,
     /// The highest watermark of the current part, of the parts before it, that has been due, and that was emitted.
     highest: i64,
@@ -58,6 +62,8 @@ impl<T: Transform> AssignWatermarks<T> {
             computed: Batch::default(),
             options,
             part: Part { number: 0, is_last: true },
+            partitions: Partitions::default(),
+            ceiling: i64::MAX,
             rows: 0,
             highest: i64::MIN,
             of_earlier_parts: i64::MIN,
@@ -78,8 +84,21 @@ impl<T: Transform> AssignWatermarks<T> {
     #[inline]
     fn raise(&mut self, watermark: i64) {
         self.highest = self.highest.max(watermark);
-        if self.part.is_last && self.highest >= self.due.saturating_add_unsigned(self.options.interval) {
-            self.due = self.highest;
+        if self.part.is_last && self.reached() >= self.due.saturating_add_unsigned(self.options.interval) {
+            self.due = self.reached();
+        }
+    }
+
+    #[inline]
+    fn reached(&self) -> i64 {
+        self.highest.min(self.ceiling)
+    }
+
+    /// Sees which partitions hold the watermark back by now.
+    fn weigh_partitions(&mut self, cx: &Context) {
+        if !self.partitions.highest.is_empty() {
+            let (ceiling, reached) = self.partitions.bounds(cx.now(), self.options.idle_timeout);
+            (self.ceiling, self.due) = (ceiling, self.due.max(reached));
         }
     }
 
@@ -96,12 +115,14 @@ impl<T: Transform> AssignWatermarks<T> {
 
     fn silent(&mut self, waiting_at: Option<i64>, cx: &Context, output: &mut Output<'_>) -> Result<()> {
         let silence = cx.now().abs_diff(*self.silent_since.get_or_insert(cx.now()));
+        self.weigh_partitions(cx);
         if self.options.is_live {
-            self.due = self.due.max(self.highest).max(self.of_earlier_parts);
+            self.due = self.due.max(self.reached()).max(self.of_earlier_parts);
             self.emit(cx, output)?;
         }
         match self.options.idle_timeout {
-            Some(timeout) if silence >= timeout && !std::mem::replace(&mut self.is_idle, true) => {
+            Some(timeout) if silence >= timeout && !self.is_idle && self.partitions.are_drained() => {
+                self.is_idle = true;
                 return output.go_idle();
             }
             None if silence >= STALL_MILLIS && waiting_at >= Some(self.emitted) && !self.has_told_of_stall => {
@@ -154,7 +175,7 @@ impl<T: Transform> Operator for AssignWatermarks<T> {
         pass(input, passed..input.len(), output)?;
         self.rows += input.len() as u64;
         if self.options.is_live && self.part.is_last && cx.now().abs_diff(self.emitted_at) >= self.options.interval {
-            self.due = self.due.max(self.highest);
+            self.due = self.due.max(self.reached());
         }
         self.emit(cx, output)
     }
@@ -169,6 +190,15 @@ impl<T: Transform> Operator for AssignWatermarks<T> {
         match news {
             News::Silent(waiting_at) => return self.silent(waiting_at, cx, output),
             News::Tick | News::Snapshot => {}
+            News::Partition(news) => {
+                self.partitions.park(self.highest);
+                self.highest = self.partitions.hear(news, cx.now());
+                // The others that are being opened count too.
+                if !matches!(news, PartitionNews::Opened(_)) {
+                    self.weigh_partitions(cx);
+                    return self.emit(cx, output);
+                }
+            }
             News::Part(part) if part.number == self.part.number => self.part = part,
             News::Part(part) => {
                 self.of_earlier_parts = self.of_earlier_parts.max(self.highest);
@@ -183,6 +213,8 @@ impl<T: Transform> Operator for AssignWatermarks<T> {
     }
 
     fn visit_state(&mut self, state: &mut Visitor<'_>) {
+        self.partitions.park(self.highest);
+        state.numbers("partitions", &mut self.partitions.highest);
         state.count("part", &mut self.part.number);
         state.flag("is last part", &mut self.part.is_last);
         state.count("rows", &mut self.rows);

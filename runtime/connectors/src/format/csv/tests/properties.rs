@@ -102,11 +102,11 @@ fn decode(
     let fields = RowType::new(row_type(table).fields()[..width].into());
     let dialect = options.within("csv", |options| Dialect::new(options, &fields)).unwrap();
     let origins: Vec<_> = (0..width).map(Origin::Field).chain([Origin::Connector; 2]).collect();
-    let filter = filters.then(|| Filter { columns: vec![1, 0], predicate: Box::new(Arbitrary) });
+    let filter = filters.then(|| Filter { columns: vec![1, 0], predicate: Box::new(Arbitrary), bounds: Vec::new() });
     let (scan, bad_rows) = (Scan { filter, ..full_scan(table) }, BadRows::new(&mut options, "csv").unwrap());
     let mut assembler = Assembler::new(table, &origins, scan, bad_rows, &world.environment);
-    assembler.set_constant(width, Some(b"north".into()));
-    assembler.set_constant(width + 1, Some(vec![7]));
+    assembler.set_constant(width, Some(b"north"));
+    assembler.set_constant(width + 1, Some(&[7]));
     let mut reader = StreamReader::new(Box::new(CsvDecoder::new(dialect, &fields, vectors)), assembler);
     let (mut stream, mut rows) = (Trickle { pieces: bytes.chunks(step), silent: false }, Vec::new());
     loop {

@@ -1,0 +1,14 @@
+//! Reads and writes topics through librdkafka.
+
+mod client;
+mod decode;
+mod encode;
+mod inbox;
+mod outlet;
+mod partitions;
+mod sink;
+mod source;
+mod transactions;
+
+pub use sink::open as open_sink;
+pub use source::open as open_source;

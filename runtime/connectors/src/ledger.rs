@@ -1,0 +1,194 @@
+//! Exactly-once output to a system whose transactions cannot outlive a process.
+//!
+//! The output waits in the checkpoint. Once that is complete, one transaction writes the output together with its
+//! sequence number. After a crash, that number tells whether the transaction went through.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use flinkc_core::checkpoint::codec;
+use flinkc_core::connector::{Barrier, Occasion, Prepared, Start, Transaction};
+use flinkc_core::error::Outlook;
+use flinkc_core::{Environment, Error, Result};
+
+/// The output between two snapshots.
+#[derive(Clone, Default)]
+pub struct Entry {
+    /// It is at least the time in milliseconds, so that it also rises from one job to the next.
+    pub sequence: u64,
+    /// Where it goes, in the destination's own terms.
+    pub place: Vec<u8>,
+    pub records: Vec<u8>,
+}
+
+pub trait Destination: Send + 'static {
+    /// The name that this run commits under, given that of the run before it.
+    fn owner(&self, former: Option<&str>) -> String;
+
+    /// The sequence of an owner's last commit to a place, if that is known.
+    fn progress(&mut self, owner: &str, place: &[u8]) -> Result<Option<u64>>;
+
+    /// Ends any transaction of an earlier run of this owner, and keeps that run from making another.
+    fn take_over(&mut self, owner: &str) -> Result<()>;
+
+    /// Whether to write an entry if no progress is known, which may have been forgotten.
+    fn is_unwritten(&self, _entry: &Entry) -> Result<bool> {
+        Ok(true)
+    }
+
+    /// Writes entries, and the sequence of the last, in one transaction.
+    fn commit(&mut self, entries: &[Arc<Entry>]) -> Result<()>;
+}
+
+/// What a checkpoint has of a ledger.
+struct Saved {
+    owner: String,
+    /// The sequence and the place of the latest entry.
+    last: Option<(u64, Vec<u8>)>,
+    pending: Vec<Entry>,
+    is_final: bool,
+}
+
+flinkc_core::stored_structs! {
+    Entry { sequence, place, records }
+    Saved { owner, last, pending, is_final }
+}
+
+pub struct Ledger<D> {
+    /// With the sequence of this run's last commit.
+    destination: Arc<Mutex<(D, u64)>>,
+    environment: Environment,
+    owner: String,
+    last: Option<(u64, Vec<u8>)>,
+    open: Entry,
+    pending: Vec<Arc<Entry>>,
+    is_checkpointed: bool,
+}
+
+struct Commit<D> {
+    destination: Arc<Mutex<(D, u64)>>,
+    entries: Vec<Arc<Entry>>,
+}
+
+/// The error of a run that has been shut out. To restart it would shut out the other.
+pub fn superseded(what: &str) -> Error {
+    Error::new(format!("another run of this job has taken over {what}"))
+        .with_help("let only one run at a time write, and give each job a name of its own for its transactions")
+        .with_outlook(Outlook::Lasting)
+}
+
+/// Refuses to go on without a ledger from a checkpoint whose output may not have been committed.
+pub fn check_settled(start: Start<'_>) -> Result<()> {
+    let saved = start.saved.filter(|_| start.is_resumed).map(codec::decode::<Saved>).transpose()?;
+    if saved.is_none_or(|saved| saved.pending.is_empty() || saved.is_final) {
+        return Ok(());
+    }
+    Err(Error::new("the checkpoint holds exactly-once output, which may not have been committed")
+        .with_help("run the job with 'exactly-once' again, stop it with a savepoint, and restore that"))
+}
+
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl<D: Destination> Ledger<D> {
+    pub fn new(destination: D, environment: &Environment) -> Self {
+        let (destination, environment) = (Arc::new(Mutex::new((destination, 0))), environment.clone());
+        let (owner, last, open, pending, is_checkpointed) = Default::default();
+        Self { destination, environment, owner, last, open, pending, is_checkpointed }
+    }
+
+    /// Where to append records. The first of an entry names its place.
+    #[inline]
+    pub fn records(&mut self, place: &[u8]) -> &mut Vec<u8> {
+        if self.open.records.is_empty() {
+            place.clone_into(&mut self.open.place);
+        }
+        &mut self.open.records
+    }
+
+    pub fn begin(&mut self, Start { saved, is_resumed, is_checkpointed }: Start<'_>) -> Result<()> {
+        let (saved, destination) = (saved.map(codec::decode::<Saved>).transpose()?, &mut lock(&self.destination).0);
+        (self.owner, self.is_checkpointed) = (destination.owner(saved.as_ref().map(|it| &*it.owner)), is_checkpointed);
+        if !is_checkpointed {
+            self.environment.warn("without checkpoints, exactly-once output waits in memory until the job ends");
+        }
+        let Some(Saved { owner, last, pending, is_final }) = saved else { return destination.take_over(&self.owner) };
+        let progress = |destination: &mut D| {
+            let Some((sequence, place)) = &last else { return Ok(None) };
+            match destination.progress(&owner, place)? {
+                Some(progress) if progress > *sequence && is_resumed && !is_final => {
+                    Err(superseded(&format!("{owner}, and has written since this checkpoint")))
+                }
+                progress => Ok(progress.filter(|progress| progress >= sequence)),
+            }
+        };
+        // A stale run must find that out before it shuts anyone out, and again after.
+        let is_done = progress(destination)?.is_some() || pending.is_empty();
+        if owner == self.owner || !is_done {
+            destination.take_over(&owner)?;
+            progress(destination)?;
+            let mut unwritten = Vec::new();
+            for entry in pending.into_iter().filter(|_| !is_done) {
+                let is_behind = |progress| Ok(progress < entry.sequence);
+                if destination
+                    .progress(&owner, &entry.place)?
+                    .map_or_else(|| destination.is_unwritten(&entry), is_behind)?
+                {
+                    unwritten.push(Arc::new(entry));
+                }
+            }
+            if !unwritten.is_empty() {
+                destination.commit(&unwritten)?;
+            }
+        }
+        if owner != self.owner {
+            return destination.take_over(&self.owner);
+        }
+        // After an older savepoint, what has been written since is where this run begins.
+        let written = last.as_ref().map(|(_, place)| destination.progress(&owner, place)).transpose()?.flatten();
+        self.last = last.map(|(sequence, place)| (sequence.max(written.unwrap_or(0)), place));
+        Ok(())
+    }
+
+    pub fn prepare(&mut self, barrier: Barrier) -> Prepared {
+        let transaction = Some(Box::new(self.seal()) as Box<dyn Transaction>);
+        let (owner, last, pending) =
+            (self.owner.clone(), self.last.clone(), self.pending.iter().map(|it| Entry::clone(it)));
+        let saved = Saved { owner, last, pending: pending.collect(), is_final: barrier.occasion == Occasion::End };
+        Prepared { state: codec::encode(&saved), transaction }
+    }
+
+    pub fn confirm(&mut self) {
+        self.pending.clear();
+    }
+
+    pub fn finish(&mut self) -> Result<()> {
+        if self.is_checkpointed { Ok(()) } else { self.seal().commit() }
+    }
+
+    fn seal(&mut self) -> Commit<D> {
+        if !self.open.records.is_empty() {
+            let now = u64::try_from((self.environment.clock)().millis()).unwrap_or(0);
+            self.open.sequence = now.max(self.last.as_ref().map_or(0, |(sequence, _)| *sequence) + 1);
+            self.last = Some((self.open.sequence, self.open.place.clone()));
+            self.pending.push(Arc::new(std::mem::take(&mut self.open)));
+        }
+        Commit { destination: self.destination.clone(), entries: self.pending.clone() }
+    }
+}
+
+impl<D: Destination> Transaction for Commit<D> {
+    fn make_durable(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn has_output(&self) -> bool {
+        !self.entries.is_empty()
+    }
+
+    fn commit(&self) -> Result<()> {
+        let (destination, committed) = &mut *lock(&self.destination);
+        let entries = &self.entries[self.entries.partition_point(|entry| entry.sequence <= *committed)..];
+        entries.last().map_or(Ok(()), |last| destination.commit(entries).map(|()| *committed = last.sequence))
+    }
+}
