@@ -19,7 +19,8 @@
 //! | `build` | the module `build`, for a build script | when the program is built |
 //! | `jit` | the module `jit` | only when the program runs |
 //!
-//! `parallel` adds worker threads, `disk-state` the disk backend, and `s3` checkpoints in S3.
+//! `parallel` adds worker threads, `disk-state` the disk backend, and `s3` checkpoints in S3. `kafka`, `jdbc`, `avro`,
+//! `protobuf`, `parquet` and `schema-registry` add those connectors and formats.
 //!
 //! [`Query`] runs a compiled query, and [`Materialized`] keeps its result. [`ScalarFunction`], [`TableFunction`] and
 //! [`Aggregate`] describe the Rust functions that SQL can call. `docs/rust.md` is the full guide.

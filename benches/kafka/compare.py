@@ -110,8 +110,8 @@ class Trial:
         found: list[float] = []
         while len(found) < count:
             message = self.consumer.poll(60)
-            assert message and (value := message.value())
-            found.append((time.monotonic_ns() - json.loads(value)["sent"]) / 1e6)
+            assert message is not None
+            found.append((time.monotonic_ns() - json.loads(message.value())["sent"]) / 1e6)
         self.sent += count
         return found[count // 5 :]
 

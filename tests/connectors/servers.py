@@ -126,6 +126,7 @@ class Kafka(Server):
         self.java = [*java, "-cp", f"{fetched('kafka', lambda folder: with_dependencies(KAFKA, folder))}/*"]
         make_certificates(self.folder)
         listeners, security = f"PLAINTEXT://{plain},SSL://{tls},SASL_SSL://{sasl}", "org.apache.kafka.common.security"
+        plain_login = f'{security}.plain.PlainLoginModule required user_ann="{PASSWORD}";'
         settings = {
             "process.roles": "broker,controller",
             "node.id": 1,
@@ -153,7 +154,7 @@ class Kafka(Server):
             "ssl.truststore.location": self.folder / "ca.pem",
             "listener.name.ssl.ssl.client.auth": "required",
             "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
-            "listener.name.sasl_ssl.plain.sasl.jaas.config": f'{security}.plain.PlainLoginModule required user_ann="{PASSWORD}";',
+            "listener.name.sasl_ssl.plain.sasl.jaas.config": plain_login,
             "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": f"{security}.scram.ScramLoginModule required;",
         }
         (self.folder / "settings").write_text("".join(f"{key}={value}\n" for key, value in settings.items()))

@@ -23,7 +23,7 @@ def last_checkpoint(folder):
 
 
 def disturb(tmp_path, script, feed, restart_server):
-    """Kills the job after each of many rounds of input, on ever other numbers of workers, and twice restarts a server."""
+    """Kills the job after each round of input, starts it on any number of workers, and restarts a server under it."""
     draw, folder = random.Random(1), tmp_path / "disturbed"
     for round_ in range(KILLS):
         before = last_checkpoint(folder)
@@ -60,7 +60,8 @@ def windows(kafka, source, sink):
     return (
         kafka.endless("t", columns, source)
         + kafka.endless("u", "k INT, ends TIMESTAMP(3), n BIGINT, total INT", sink, options)
-        + """INSERT INTO u SELECT k, window_end, COUNT(*), SUM(v) FROM TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '1' SECOND)
+        + """INSERT INTO u SELECT k, window_end, COUNT(*), SUM(v) FROM TUMBLE(TABLE t, DESCRIPTOR(ts),
+            INTERVAL '1' SECOND)
         GROUP BY k, window_start, window_end"""
     )
 

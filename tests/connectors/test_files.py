@@ -68,7 +68,8 @@ def test_avro_fields_go_by_name_and_types_widen(tmp_path):
         "at": 1_000_001,
         "chain": chain,
     }
-    columns = "`at` TIMESTAMP(6), chain ROW<`next` ROW<`value` INT>>, fixed DECIMAL(5, 1), either BIGINT, suit STRING, n DOUBLE, new_ INT"
+    columns = """`at` TIMESTAMP(6), chain ROW<`next` ROW<`value` INT>>, fixed DECIMAL(5, 1), either BIGINT,
+        suit STRING, n DOUBLE, new_ INT"""
     script = files("t", columns, write_avro(tmp_path / "in.avro", schema, [row]), "avro")
     assert changes(script + "SELECT * FROM t") == [
         "+I[1970-01-01 00:00:01.000001, ((2)), -0.5, 1099511627776, SPADE, 5.0, NULL]"
@@ -100,7 +101,8 @@ def test_parquet_as_other_writers_have_it(tmp_path):
     pq.write_table(
         pa.table(columns), tmp_path / "in", use_deprecated_int96_timestamps=True, use_compliant_nested_type=False
     )
-    declared = "label STRING, long_text STRING, unsigned DECIMAL(20, 0), ends TIMESTAMP(0), lists ARRAY<ARRAY<INT>>, token STRING, more INT"
+    declared = """label STRING, long_text STRING, unsigned DECIMAL(20, 0), ends TIMESTAMP(0), lists ARRAY<ARRAY<INT>>,
+        token STRING, more INT"""
     script = files("t", declared, tmp_path / "in", "parquet")
     assert changes(script + "SELECT * FROM t") == [
         "+I[a, x, 18446744073709551615, 9999-12-31 00:00:00, [[1], []], 00000000-0000-0000-0000-0000000000ff, NULL]",
@@ -138,7 +140,7 @@ def test_parquet_reads_only_the_columns_and_row_groups_that_it_needs(tmp_path):
         ("gap IS NULL", 1000),
         ("id < 0", 0),
     ]:
-        assert rows(script + f"SELECT COUNT(nested.a) AS n FROM t WHERE {condition}") == [{"n": count}], condition
+        assert len(rows(script + f"SELECT nested.a FROM t WHERE {condition}")) == count, condition
     assert rows(script + "SELECT COUNT(*) AS n FROM t") == [{"n": 4000}]
     assert "row 2001" in failure(script + "SELECT id FROM t WHERE id >= 2999")
     assert "row 3001" in failure(script + "SELECT nested.b FROM t WHERE id >= 3990")
@@ -172,14 +174,14 @@ def test_a_killed_job_reads_and_writes_each_row_once(tmp_path, format):
     sink = files("u", "id BIGINT, name STRING, half BIGINT", tmp_path / "out", format).replace(
         ") WITH", ") PARTITIONED BY (half) WITH"
     )
-    script = f"""SET 'execution.checkpointing.dir' = '{tmp_path}/checkpoints'; SET 'execution.checkpointing.interval' = '30 ms';
+    script = f"""SET 'execution.checkpointing.dir' = '{tmp_path}/checkpoints';
+        SET 'execution.checkpointing.interval' = '30 ms';
         {source} {sink} INSERT INTO u SELECT id, name, id % 2 FROM t"""
     parts = lambda: list((tmp_path / "out").glob("*/part-*"))  # noqa: E731
     for _ in range(2):
+        before = len(parts())
         with Job(tmp_path, script) as job:
-            job.until(
-                "more is committed", lambda before=len(parts()): len(parts()) > before or "finished" in job.said()
-            )
+            job.until("more is committed", lambda before=before: len(parts()) > before or "finished" in job.said())
     said(script)
     found = (
         read_avro(tmp_path / "out") if format == "avro" else pa.concat_tables(map(pq.read_table, parts())).to_pylist()

@@ -26,12 +26,12 @@ def test_rows_of_every_type(kafka, registry, format):
     said(tables + into("ours", SAMPLE))
     (read_by_flink,) = flink.run(tables + into("theirs", SAMPLE) + "SELECT * FROM ours")
     assert sorted(read_by_flink) == sorted(changes(tables + "SELECT * FROM theirs")) == SHOWN
-    messages = lambda topic: sorted(
-        (message.key(), message.partition(), message.value()) for message in kafka.read(topic)
-    )
-    # Two subjects have two numbers, unless the registry sees that the schemas are the same.
-    unframed = lambda found: [(*rest, value[5:] if format == "avro-confluent" else value) for *rest, value in found]  # noqa: E731
-    assert unframed(messages(ours)) == unframed(messages(theirs))
+    # The bytes are the same too, after the number of the schema.
+    frame = 5 if format == "avro-confluent" else 0
+    written = [
+        sorted((it.key(), it.partition(), it.value()[frame:]) for it in kafka.read(topic)) for topic in [ours, theirs]
+    ]
+    assert written[0] == written[1]
 
 
 def test_avro_files(tmp_path):

@@ -11,7 +11,8 @@ from servers import PASSWORD, call, free_ports, wait_until
 from support import Job, changes, failure, flinkc, rows, said, unique
 
 TIMED = "n INT, ts AS TO_TIMESTAMP_LTZ(n, 0), WATERMARK FOR ts AS ts"
-WINDOWS = "SELECT MIN(n), COUNT(*) FROM TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '10' SECOND) GROUP BY window_start, window_end"
+WINDOWS = """SELECT MIN(n), COUNT(*) FROM TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '10' SECOND) GROUP BY window_start,
+    window_end"""
 
 
 def numbers(kafka, topic, options=None):
@@ -79,7 +80,8 @@ def test_keys_and_metadata_are_read(kafka):
         headers=[("b", b"1"), ("a", None), ("b", b"2")],
     )
     kafka.send(topic, {"id": "keyless"}, None, partition=1, timestamp=1235)
-    columns = """k_id INT, id STRING, topic STRING METADATA VIRTUAL, `partition` INT METADATA VIRTUAL, `offset` BIGINT METADATA VIRTUAL,
+    columns = """k_id INT, id STRING, topic STRING METADATA VIRTUAL, `partition` INT METADATA VIRTUAL,
+        `offset` BIGINT METADATA VIRTUAL,
         at_ TIMESTAMP(3) METADATA FROM 'timestamp', sort_ STRING METADATA FROM 'timestamp-type' VIRTUAL,
         epoch INT METADATA FROM 'leader-epoch' VIRTUAL, headers MAP<STRING, BYTES> METADATA"""
     options = {
@@ -98,7 +100,8 @@ def test_keys_and_metadata_are_read(kafka):
 
 def test_keys_and_metadata_are_written(kafka):
     topics = [kafka.create(5), kafka.create(5)]
-    columns = "id STRING, n INT, topic STRING METADATA, `timestamp` TIMESTAMP_LTZ(3) METADATA, headers MAP<STRING, BYTES> METADATA"
+    columns = """id STRING, n INT, topic STRING METADATA, `timestamp` TIMESTAMP_LTZ(3) METADATA, headers MAP<STRING,
+        BYTES> METADATA"""
     script = kafka.table("t", columns, ";".join(topics), {"key.format": "raw", "key.fields": "id"})
     values = [f"('k{n}', {n}, '{topics[n % 2]}', TO_TIMESTAMP_LTZ({n + 1}, 3), MAP['h', x'0{n}'])" for n in range(10)]
     said(script + f"INSERT INTO t VALUES {', '.join(values)}")
@@ -122,7 +125,8 @@ def test_each_guarantee_delivers_in_order(kafka, guarantee):
     topic = kafka.create(3)
     options = {"sink.delivery-guarantee": guarantee, "sink.transactional-id-prefix": topic, "sink.partitioner": "fixed"}
     options |= {"properties.buffer.memory": 2048, "properties.compression.type": "zstd"}
-    source = "CREATE TABLE g (n INT) WITH ('connector' = 'datagen', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '3000');"
+    source = """CREATE TABLE g (n INT) WITH ('connector' = 'datagen', 'fields.n.kind' = 'sequence',
+        'fields.n.start' = '1', 'fields.n.end' = '3000');"""
     said(source + kafka.table("t", "n INT", topic, options, "csv") + "INSERT INTO t SELECT n FROM g")
     assert [(message.partition(), int(message.value())) for message in kafka.read(topic)] == [
         (0, n) for n in range(1, 3001)

@@ -100,7 +100,7 @@ def test_avro_both_ways(kafka):
     theirs, ours = kafka.create(), kafka.create()
     kafka.send(theirs, bare_avro(NATIVE), None, bare_avro(EMPTY))
     assert changes(kafka.table("t", COLUMNS, theirs, format="avro") + "SELECT * FROM t") == SHOWN
-    assert changes(kafka.table("t", COLUMNS, theirs, format="avro") + "SELECT owner.sizes FROM t") == [
+    assert changes(kafka.table("t", COLUMNS, theirs, format="avro") + "SELECT holder.sizes FROM t") == [
         "+I[[(1), (2)]]",
         "+I[NULL]",
     ]
@@ -306,7 +306,7 @@ def test_json_schema_both_ways(kafka, registry, client):
     full, empty = (
         JSONDeserializer(None, schema_registry_client=client)(value, value_of(ours)) for value in kafka.values(ours)
     )
-    assert (full["owner"], full["name"], empty) == (NATIVE["owner"], NATIVE["name"], EMPTY)
+    assert (full["holder"], full["name"], empty) == (NATIVE["holder"], NATIVE["name"], EMPTY)
 
 
 @pytest.mark.parametrize("format", ["avro", "protobuf"])

@@ -10,9 +10,12 @@ import pytest
 from servers import PASSWORD, free_ports
 from support import Job, changes, failure, flinkc, rows, said, unique
 
-THEIRS = """id int, flag bool, small int2, big int8, single real, ratio float8, price numeric(10, 2), wide numeric, name text,
-    padded char(3), raw bytea, day_ date, clock time, stamp timestamp, instant timestamptz, tags text[], grid int[][], token uuid, doc jsonb"""
-OURS = """id INT, flag BOOLEAN, small SMALLINT, big BIGINT, single FLOAT, ratio DOUBLE, price DECIMAL(10, 2), wide DECIMAL(38, 18),
+THEIRS = """id int, flag bool, small int2, big int8, single real, ratio float8, price numeric(10, 2), wide numeric,
+    name text,
+    padded char(3), raw bytea, day_ date, clock time, stamp timestamp, instant timestamptz, tags text[], grid int[][],
+    token uuid, doc jsonb"""
+OURS = """id INT, flag BOOLEAN, small SMALLINT, big BIGINT, single FLOAT, ratio DOUBLE, price DECIMAL(10, 2),
+    wide DECIMAL(38, 18),
     name STRING, padded STRING, raw BYTES, day_ DATE, clock TIME(0), stamp TIMESTAMP(6), instant TIMESTAMP_LTZ(3),
     tags ARRAY<STRING>, grid ARRAY<ARRAY<INT>>, token STRING, doc STRING"""
 TOKEN = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"
@@ -56,8 +59,10 @@ def test_every_type_both_ways(database):
         + database.table("u", OURS, copy)
     )
     assert changes(script + "SELECT * FROM t") == [
-        f"+I[1, TRUE, -3, -9223372036854775808, 1.5, -2.5E100, -0.05, 12345678901234567890.000000000000000001, {HOSTILE}, a  , x'00ff', "
-        f'0001-01-01, 23:59:58, 1999-12-31 23:59:59.999999, 2024-07-01 02:00:00.000, [{HOSTILE}, NULL, NULL], [[1, 2], [3, NULL]], {TOKEN}, {{"a": 1}}]',
+        "+I[1, TRUE, -3, -9223372036854775808, 1.5, -2.5E100, -0.05, 12345678901234567890.000000000000000001, "
+        f"{HOSTILE}, a  , x'00ff', "
+        "0001-01-01, 23:59:58, 1999-12-31 23:59:59.999999, 2024-07-01 02:00:00.000, "
+        f'[{HOSTILE}, NULL, NULL], [[1, 2], [3, NULL]], {TOKEN}, {{"a": 1}}]',
         "+I[2" + ", NULL" * 14 + ", [], NULL, NULL, NULL]",
     ]
     said(script + "INSERT INTO u SELECT * FROM t")
@@ -68,7 +73,8 @@ def test_every_type_both_ways(database):
 def test_names_are_quoted_and_found_as_flink_finds_them(database):
     schema = unique("s")
     database.ask(
-        f'CREATE SCHEMA {schema}; CREATE TABLE {schema}."Odd ""T"";" ("select" int PRIMARY KEY, "a"" b" text, folded int)'
+        f'CREATE SCHEMA {schema}; CREATE TABLE {schema}."Odd ""T"";" '
+        '("select" int PRIMARY KEY, "a"" b" text, folded int)'
     )
     columns = '`select` INT PRIMARY KEY NOT ENFORCED, `a" b` STRING, FolDed INT'
     said(database.table("t", columns, f'{schema}.Odd "T";') + "INSERT INTO t VALUES (1, 'x', 2)")
@@ -83,7 +89,8 @@ def test_names_are_quoted_and_found_as_flink_finds_them(database):
 
 
 def test_filters_and_columns_are_pushed_down_and_change_no_answer(database):
-    fill = "INSERT INTO $T SELECT n, 'n' || n, n / 1000.0, timestamp '2020-01-01' + n * interval '100 us', md5(n::text)::uuid, NULLIF(n % 3, 0) FROM generate_series(1, 3000) n"
+    fill = """INSERT INTO $T SELECT n, 'n' || n, n / 1000.0, timestamp '2020-01-01' + n * interval '100 us',
+        md5(n::text)::uuid, NULLIF(n % 3, 0) FROM generate_series(1, 3000) n"""
     name = make(database, "id int2, name varchar(9), price numeric, stamp timestamp, token uuid, gap int", fill)
     columns = "id INT, name STRING, price DECIMAL(5, 2), stamp TIMESTAMP(3), token STRING, gap INT"
     for condition, sent in [
@@ -114,7 +121,8 @@ def test_filters_and_columns_are_pushed_down_and_change_no_answer(database):
 
 def test_upserts_and_deletes_are_batched(database):
     name = make(database, "a int, b text, n int8, PRIMARY KEY (a, b)")
-    source = "CREATE TABLE g (x INT) WITH ('connector' = 'datagen', 'fields.x.kind' = 'sequence', 'fields.x.start' = '0', 'fields.x.end' = '4999');"
+    source = """CREATE TABLE g (x INT) WITH ('connector' = 'datagen', 'fields.x.kind' = 'sequence',
+        'fields.x.start' = '0', 'fields.x.end' = '4999');"""
     sink = database.table(
         "t", "a INT, b STRING, n BIGINT, PRIMARY KEY (a, b) NOT ENFORCED", name, {"sink.buffer-flush.max-rows": 1000}
     )
@@ -132,7 +140,8 @@ def lookup(kafka, database, topic, name, options=None):
         orders
         + database.table("customers", "id INT, name STRING", name, options)
         + (
-            "SELECT n, c.name FROM orders LEFT JOIN customers FOR SYSTEM_TIME AS OF seen AS c ON customer = c.id AND c.name <> 'hidden'"
+            """SELECT n, c.name FROM orders LEFT JOIN customers FOR SYSTEM_TIME AS OF seen AS c
+                ON customer = c.id AND c.name <> 'hidden'"""
         )
     )
 

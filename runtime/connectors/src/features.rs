@@ -4,7 +4,7 @@ use flinkc_core::types::quote_identifier;
 use flinkc_core::{Error, Result};
 
 use crate::Table;
-use crate::format::{FORMATS, Format};
+use crate::format::{FORMATS, Format, Medium};
 
 macro_rules! features {
     ($($constant:ident = $name:literal;)*) => {
@@ -48,9 +48,9 @@ pub fn needed(table: &Table) -> Vec<&'static str> {
     of(table, |format, name| format.name == name)
 }
 
-/// Those that it may need, whichever format a variable names.
+/// Those that it may need, whichever format a variable names. Only that of files can be one.
 pub fn possible(table: &Table) -> Vec<&'static str> {
-    of(table, |format, name| format.name == name || name.contains("${"))
+    of(table, |format, name| format.name == name || name.contains("${") && format.suits(Medium::Files))
 }
 
 /// Refuses to open a table that needs a feature which is off.
@@ -71,4 +71,24 @@ fn of(table: &Table, is_named: impl Fn(&Format, &str) -> bool) -> Vec<&'static s
     let names = ["format", "key.format", "value.format"].map(|key| table.option(key));
     let formats = FORMATS.iter().filter(|format| names.iter().flatten().any(|name| is_named(format, name)));
     connector.into_iter().chain(formats.flat_map(|format| format.features).copied()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with(options: &[(&str, &str)]) -> Table {
+        let options = options.iter().map(|&(key, value)| (key.into(), value.into())).collect();
+        let (name, columns, partition_keys, primary_key, event_time) = Default::default();
+        Table { name, columns, partition_keys, primary_key, event_time, options }
+    }
+
+    #[test]
+    fn a_table_needs_those_of_its_connector_and_its_formats() {
+        assert_eq!(possible(&with(&[("connector", "filesystem"), ("format", "csv")])), [""; 0]);
+        let upserts = with(&[("connector", "upsert-kafka"), ("key.format", "raw"), ("value.format", "avro-confluent")]);
+        assert_eq!(needed(&upserts), ["kafka", "avro", "schema-registry"]);
+        let open = with(&[("connector", "filesystem"), ("format", "${FORMAT}")]);
+        assert_eq!((needed(&open), possible(&open)), (vec![], vec!["avro", "parquet"]));
+    }
 }

@@ -192,3 +192,83 @@ impl<D: Destination> Transaction for Commit<D> {
         entries.last().map_or(Ok(()), |last| destination.commit(entries).map(|()| *committed = last.sequence))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use flinkc_core::types::Timestamp;
+
+    use super::*;
+
+    /// What has been committed, and the sequence of that unless it is forgotten.
+    #[derive(Clone, Default)]
+    struct Book(Arc<Mutex<(Vec<u8>, Option<u64>)>>);
+
+    impl Destination for Book {
+        fn owner(&self, _: Option<&str>) -> String {
+            "o".into()
+        }
+
+        fn progress(&mut self, _: &str, _: &[u8]) -> Result<Option<u64>> {
+            Ok(lock(&self.0).1)
+        }
+
+        fn take_over(&mut self, _: &str) -> Result<()> {
+            Ok(())
+        }
+
+        fn commit(&mut self, entries: &[Arc<Entry>]) -> Result<()> {
+            let (records, sequence) = &mut *lock(&self.0);
+            records.extend(entries.iter().flat_map(|entry| &entry.records));
+            *sequence = entries.last().map(|entry| entry.sequence);
+            Ok(())
+        }
+    }
+
+    /// Its clock stands still, so nothing depends on that.
+    fn start(book: &Book, saved: Option<&Prepared>, is_resumed: bool) -> Result<Ledger<Book>> {
+        let environment = Environment { clock: Arc::new(Timestamp::default), ..Environment::new(Some("UTC"))? };
+        let (mut ledger, saved) = (Ledger::new(book.clone(), &environment), saved.map(|it| &it.state[..]));
+        ledger.begin(Start { saved, is_resumed, is_checkpointed: true }).map(|()| ledger)
+    }
+
+    fn prepare(ledger: &mut Ledger<Book>, record: u8) -> Prepared {
+        ledger.records(b"p").push(record);
+        ledger.prepare(Barrier { occasion: Occasion::Checkpoint, watermark: 0 })
+    }
+
+    fn commit(prepared: &Prepared) {
+        prepared.transaction.as_ref().unwrap().commit().unwrap();
+    }
+
+    #[test]
+    fn a_failed_checkpoint_leaves_its_output_to_the_next_and_a_restore_commits_once() {
+        for is_committed in [false, true] {
+            let book = Book::default();
+            let mut ledger = start(&book, None, false).unwrap();
+            let (_failed, complete) = (prepare(&mut ledger, b'a'), prepare(&mut ledger, b'b'));
+            if is_committed {
+                commit(&complete);
+            }
+            (0..2).for_each(|_| drop(start(&book, Some(&complete), true).unwrap()));
+            assert_eq!(lock(&book.0).0, b"ab");
+        }
+    }
+
+    #[test]
+    fn a_run_that_has_been_overtaken_does_not_resume_but_a_savepoint_restores() {
+        let book = Book::default();
+        let mut ledger = start(&book, None, false).unwrap();
+        let older = prepare(&mut ledger, b'a');
+        commit(&prepare(&mut ledger, b'b'));
+        assert_eq!(start(&book, Some(&older), true).err().map(|error| error.outlook()), Some(Outlook::Lasting));
+        let uncommitted = prepare(&mut start(&book, Some(&older), false).unwrap(), b'c');
+        start(&book, Some(&uncommitted), true).unwrap();
+        assert_eq!(lock(&book.0).0, b"abc");
+    }
+
+    #[test]
+    fn the_stored_form_stays_as_it_is() {
+        let state = prepare(&mut start(&Book::default(), None, false).unwrap(), b'a').state;
+        assert_eq!(state, b"\x01o\x01\x01\x01p\x01\x01\x01p\x01a\0");
+    }
+}

@@ -53,6 +53,9 @@ pub fn everything(table: &Table) -> Option<(f64, Vec<Values>)> {
     loop {
         batch.clear();
         let progress = source.read(&mut batch).ok()?;
+        if progress == Progress::Idle {
+            std::thread::sleep(flinkc_core::job::IDLE_PAUSE);
+        }
         rows += batch.len() as f64;
         for (((tally, sketch), column), &slot) in columns.iter_mut().zip(&table.columns).zip(layout.slots()) {
             let firsts = batch.iter().filter_map(|(_, row)| tally.starts_run(&column.ty, row::field(row, slot)));

@@ -125,7 +125,7 @@ impl Format {
             options.accept_rest();
             return Ok(None);
         };
-        let suits = |format: &&Format| format.only.is_none_or(|only| only == medium);
+        let suits = |format: &&Format| format.suits(medium);
         let ours: Vec<_> = FORMATS.iter().filter(suits).map(|format| format.name).collect();
         match FORMATS.iter().find(|format| format.name == name) {
             Some(format) if suits(&format) => Ok(Some(format)),
@@ -139,6 +139,10 @@ impl Format {
             }
             None => Err(options.invalid("format", unknown_name("format", &name, &ours, MISSING))),
         }
+    }
+
+    pub fn suits(&self, medium: Medium) -> bool {
+        self.only.is_none_or(|only| only == medium)
     }
 
     /// The keys that metadata columns may read of its records, with their types.

@@ -48,7 +48,7 @@ fn json(rng: &mut Rng, bad_in: u32) -> String {
     let (start, between, end) = [("", "\n", "\n"), ("[\n", ",\n", "\n]"), ("[", ",", "]\n")][rng.usize(..3)];
     let record = |number: usize| match rng.u32(..bad_in) {
         1 => r#"{"n": "x"}"#.into(),
-        _ if number % 7 == 0 => format!("{{\n  \"n\": {number},\n  \"other\": [\n{{\"n\": 0}}\n]\n}}"),
+        _ if number.is_multiple_of(7) => format!("{{\n  \"n\": {number},\n  \"other\": [\n{{\"n\": 0}}\n]\n}}"),
         _ => format!(r#"{{"n": {number}, "s": "a\nb"}}"#),
     };
     format!("{start}{}{end}", (0..200).map(record).collect::<Vec<_>>().join(between))

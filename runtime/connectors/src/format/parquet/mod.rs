@@ -5,6 +5,8 @@ mod arrays;
 #[cfg(feature = "parquet")]
 mod columns;
 #[cfg(feature = "parquet")]
+mod guard;
+#[cfg(feature = "parquet")]
 mod pruning;
 #[cfg(feature = "parquet")]
 mod read;

@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 use std::fs::File;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -19,6 +18,7 @@ use parquet::arrow::arrow_reader::{
 use parquet::basic::Type as Physical;
 
 use super::columns::{Column, INT96_ZONE, position};
+use super::guard::guarded;
 use super::{Settings, pruning};
 use crate::Bound;
 use crate::format::datum::entry_types;
@@ -49,14 +49,6 @@ impl ParquetDecoder {
     pub fn new(settings: Settings) -> Self {
         Self { zone: (!settings.is_utc).then(Zone::system), settings, open: None }
     }
-}
-
-/// Runs code of the Parquet library, which may also panic on a damaged file.
-fn guarded<T, E: std::fmt::Display>(action: impl FnOnce() -> Result<T, E>) -> Result<T> {
-    let outcome = catch_unwind(AssertUnwindSafe(action)).map_err(|_| "it is damaged".to_owned());
-    outcome.and_then(|outcome| outcome.map_err(|cause| cause.to_string())).map_err(|cause| {
-        Error::new(cause).with_help("check that it is a whole Parquet file, and that it is not encrypted")
-    })
 }
 
 impl Seeker for ParquetDecoder {

@@ -33,8 +33,10 @@ enum Content {
     Row(Message),
     /// A message around one scalar.
     Wrapper(Message),
-    WellKnown(fn(&[u8]) -> Result<Datum<'static>>),
+    WellKnown(ReadWellKnown),
 }
+
+type ReadWellKnown = fn(&[u8]) -> Result<Datum<'static>>;
 
 /// What a message has for the row's fields, in the order of those.
 type Found<'a> = SmallVec<[(usize, Item<'a>); 24]>;
@@ -235,7 +237,7 @@ impl Field {
     }
 }
 
-fn well_known(name: &str) -> Option<fn(&[u8]) -> Result<Datum<'static>>> {
+fn well_known(name: &str) -> Option<ReadWellKnown> {
     /// The fields 1 to 4 as numbers, and any bytes.
     fn parts(message: &[u8]) -> Result<([i64; 4], &[u8])> {
         let (mut numbers, mut bytes) = ([0; 4], &b""[..]);

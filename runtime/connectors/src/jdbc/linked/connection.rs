@@ -94,7 +94,9 @@ impl Session {
         let (Target { config, tls, address, schemas, patience }, (sender, receiver)) =
             (Target::new(settings)?, mpsc::channel());
         // The library's own limit is only on the socket, and a server that takes that may still never answer.
-        _ = std::thread::Builder::new().name("flinkc-connect".into()).spawn(move || sender.send(config.connect(tls)));
+        _ = std::thread::Builder::new()
+            .name("flinkc-connect".into())
+            .spawn(move || drop(sender.send(config.connect(tls))));
         let client = receiver.recv_timeout(patience).map_err(|_| unreachable(&address, "it does not answer"))?;
         let client = client.map_err(|cause| failure(&address, &cause))?;
         let mut session = Self { client, address, statements: HashMap::new(), relations: HashMap::new() };

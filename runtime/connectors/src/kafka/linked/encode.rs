@@ -164,3 +164,20 @@ impl Records {
         warnings.for_each(|warning| environment.warn(warning));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_stored_form_stays_as_it_is() {
+        let (stored, mut written) = (b"\0\x01\x0a\x01\x01t\x01\0\x01\x01v\0", Vec::new());
+        let record = Record::read(&mut &stored[..]).unwrap();
+        assert_eq!(
+            (record.topic, record.timestamp, record.key, record.value),
+            ("t", Some(5), Some(&b""[..]), Some(&b"v"[..]))
+        );
+        record.write(&mut written);
+        assert_eq!(written, stored);
+    }
+}

@@ -340,3 +340,14 @@ impl Transaction for Acknowledgement {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_stored_form_stays_as_it_is() {
+        let partitions = vec![Partition { name: Name { topic: "t".into(), number: 1 }, next: 2, end: Some(3) }];
+        assert_eq!(codec::encode(&Some(partitions)), b"\x01\x01\x01t\x02\x04\x01\x06");
+    }
+}
