@@ -376,3 +376,8 @@ def test_the_example(kafka, tmp_path, monkeypatch):
         job.until("a minute is committed", lambda: kafka.values(revenue))
     assert kafka.values(revenue) == [b'{"currency":"EUR","minute_end":"2026-03-01 10:16:00","total":13.5}']
     assert kafka.values(bad) == [b"oops"]
+
+
+def test_a_message_that_is_too_large_stops_the_job(kafka):
+    script = kafka.table("t", "text STRING", kafka.create(), format="raw")
+    assert "max.request.size" in failure(script + "INSERT INTO t VALUES ('a'), (REPEAT('a', 2000000))")

@@ -21,13 +21,10 @@ pub fn integer(out: &mut Vec<u8>, value: i64) {
 
 /// Appends a decimal without its trailing zeros, as Java's `BigDecimal` prints it: 12.50 is `12.5`, 100 is `1E+2`.
 pub fn shortest_decimal(out: &mut Vec<u8>, value: Decimal) {
-    let mut buffer = itoa::Buffer::new();
-    shortest_big_decimal(
-        out,
-        value.unscaled() < 0,
-        buffer.format(value.unscaled().unsigned_abs()),
-        value.scale().into(),
-    );
+    let (mut buffer, magnitude) = (itoa::Buffer::new(), value.unscaled().unsigned_abs());
+    let digits =
+        if let Ok(narrow) = u64::try_from(magnitude) { buffer.format(narrow) } else { buffer.format(magnitude) };
+    shortest_big_decimal(out, value.unscaled() < 0, digits, value.scale().into());
 }
 
 /// Like [`big_decimal`], without trailing zeros.
@@ -53,9 +50,10 @@ pub fn big_decimal(out: &mut Vec<u8>, negative: bool, digits: &str, scale: i64) 
         display(out, format_args!("{sign}0.{}{digits}", &"00000"[..(-1 - exponent) as usize]));
     } else {
         let (whole, fraction) = digits.split_at(exponent as usize + 1);
-        out.extend(
-            [sign, whole, if fraction.is_empty() { "" } else { "." }, fraction].map(str::bytes).into_iter().flatten(),
-        );
+        out.extend(negative.then_some(b'-'));
+        out.extend_from_slice(whole.as_bytes());
+        out.extend((!fraction.is_empty()).then_some(b'.'));
+        out.extend_from_slice(fraction.as_bytes());
     }
 }
 
@@ -67,13 +65,16 @@ pub fn timestamp(out: &mut Vec<u8>, value: Timestamp, separator: u8) {
         Ok(year @ ..10_000) => out.extend_from_slice([two(year / 100), two(year % 100)].as_flattened()),
         _ => display(out, format_args!("{year:+05}")),
     }
-    for (mark, number) in [(b'-', month), (b'-', day), (separator, hour), (b':', minute), (b':', second)] {
-        out.extend_from_slice(&[mark, two(number)[0], two(number)[1]]);
-    }
-    if value.nanosecond() > 0 {
+    let parts = [(b'-', month), (b'-', day), (separator, hour), (b':', minute), (b':', second)];
+    out.extend_from_slice(parts.map(|(mark, number)| [mark, two(number)[0], two(number)[1]]).as_flattened());
+    let nanosecond = value.nanosecond();
+    if nanosecond > 0 {
+        let three = |number: u32| [b'0' + (number / 100) as u8, two(number % 100)[0], two(number % 100)[1]];
+        let digits = [nanosecond / 1_000_000, nanosecond / 1000 % 1000, nanosecond % 1000].map(three);
+        let zeros = digits.as_flattened().iter().rev().take_while(|&&digit| digit == b'0').count();
         out.push(b'.');
-        let mut buffer = itoa::Buffer::new();
-        out.extend_from_slice(buffer.format(1_000_000_000 + value.nanosecond())[1..].trim_end_matches('0').as_bytes());
+        out.extend_from_slice(digits.as_flattened());
+        out.truncate(out.len() - zeros);
     }
 }
 

@@ -9,8 +9,8 @@ mod values;
 
 use flinkc_core::error::quoted;
 use flinkc_core::value::Row;
-use flinkc_core::{Error, Kind, Result, RowKind, RowType};
-use flinkc_functions::json::{Json, NullKey, Style};
+use flinkc_core::{Error, Field, Kind, Result, RowKind, RowType};
+use flinkc_functions::json::{Json, NullKey, Style, write_string};
 use flinkc_functions::print;
 
 pub use self::keys::Keys;
@@ -63,8 +63,13 @@ impl Settings {
 
     /// Appends a row as an object.
     pub fn write_row(&self, out: &mut Vec<u8>, row: Row<'_>) -> Result<()> {
+        self.write_with(out, |out| self.style.write_row(out, row))
+    }
+
+    #[inline]
+    fn write_with(&self, out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<()> {
         let start = out.len();
-        if let Err(error) = self.style.write_row(out, row) {
+        if let Err(error) = write(out) {
             out.truncate(start);
             return Err(error.with_help(format!("set '{}' to 'DROP' or 'LITERAL'", self.null_key_option)));
         }
@@ -82,7 +87,14 @@ pub fn decoder(options: &mut Options, fields: &RowType) -> Checked<Box<dyn Decod
 }
 
 pub fn encoder(options: &mut Options, fields: &RowType) -> Checked<Box<dyn Encoder>> {
-    Ok(Box::new(JsonEncoder { settings: Settings::new(options, "json", fields)?, fields: fields.clone() }))
+    let spell = |field: &Field| {
+        let mut name = vec![b','];
+        write_string(&mut name, &field.name);
+        name.push(b':');
+        name
+    };
+    let (settings, names) = (Settings::new(options, "json", fields)?, fields.fields().iter().map(spell).collect());
+    Ok(Box::new(JsonEncoder { settings, fields: fields.clone(), names }))
 }
 
 /// Each record is a row.
@@ -116,11 +128,27 @@ impl Records for Rows {
 struct JsonEncoder {
     settings: Settings,
     fields: RowType,
+    /// What comes before each field's value: a comma, its name and a colon.
+    names: Vec<Vec<u8>>,
 }
 
 impl Encoder for JsonEncoder {
     fn encode(&mut self, _: RowKind, row: &[u8], out: &mut Vec<u8>) -> Result<()> {
-        self.settings.write_row(out, Row::new(&self.fields, row))
+        let style = &self.settings.style;
+        self.settings.write_with(out, |out| {
+            let start = out.len();
+            for (name, value) in self.names.iter().zip(Row::new(&self.fields, row).iter()) {
+                if value.is_some() || !style.skip_null_fields {
+                    out.extend_from_slice(name);
+                    style.write(out, value)?;
+                }
+            }
+            // The brace takes the place of the first comma.
+            out.extend((out.len() == start).then_some(b','));
+            out[start] = b'{';
+            out.push(b'}');
+            Ok(())
+        })
     }
 }
 

@@ -4,7 +4,7 @@ use encoding_rs::{Encoding, UTF_8};
 use flinkc_core::checkpoint::codec::Codec;
 use flinkc_core::error::quoted;
 use flinkc_core::row::{self, Layout, Slot};
-use flinkc_core::value::write_row;
+use flinkc_core::value::{as_text, write_row};
 use flinkc_core::{Environment, Error, Result, RowKind, RowType};
 
 use crate::Table;
@@ -28,6 +28,7 @@ pub struct Record<'a> {
 
 impl<'a> Record<'a> {
     /// Appends its stored form: the two optional numbers, then each of the rest as optional bytes.
+    #[inline]
     pub fn write(&self, out: &mut Vec<u8>) {
         (self.partition, self.timestamp).write(out);
         for bytes in [Some(self.topic.as_bytes()), self.key, self.value, self.headers] {
@@ -36,12 +37,13 @@ impl<'a> Record<'a> {
         }
     }
 
+    #[inline]
     pub fn read(input: &mut &'a [u8]) -> Option<Self> {
         let (partition, timestamp) = Codec::read(input)?;
         let mut bytes =
             || Option::<usize>::read(input)?.map_or(Some(None), |length| input.split_off(..length).map(Some));
         Some(Self {
-            topic: str::from_utf8(bytes()??).ok()?,
+            topic: as_text(bytes()??)?,
             partition,
             timestamp,
             key: bytes()?,

@@ -9,12 +9,14 @@ use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 use rdkafka::message::{Header, OwnedHeaders};
 use rdkafka::producer::{BaseProducer, BaseRecord, Producer as _};
 
+use super::bulk;
 use super::client::{self, Closing, Watch};
 use super::encode::Record;
 use super::inbox::Message;
 use crate::kafka::properties::Properties;
 
 const PAUSE: Duration = Duration::from_millis(1);
+const LONGEST_RUN: usize = 512;
 
 pub struct Outlet {
     pub producer: Closing<BaseProducer<Watch>>,
@@ -47,27 +49,37 @@ impl Outlet {
         Watch::greet(self.producer.client(), topic, || self.producer.poll(PAUSE)).map(drop)
     }
 
-    #[inline]
-    pub fn send(&self, record: &Record<'_>) -> Result<()> {
-        let (text, bytes) = (Kind::STRING.nullable(), Kind::BYTES.nullable());
-        let entries = record.headers.map(|map| Map::new(&text, &bytes, map).iter());
-        let headers = entries.map(|entries| {
-            headers(entries.map(|(name, value)| (name.map_or(&[][..], |it| it.bytes), value.map(|it| it.bytes))))
-        });
-        self.send_with(record, headers)
+    /// Sends the records that [`Record::write`] has appended.
+    pub fn send(&self, mut stored: &[u8]) -> Result<()> {
+        let (text, bytes, mut run) = (Kind::STRING.nullable(), Kind::BYTES.nullable(), Vec::<Record<'_>>::new());
+        while !stored.is_empty() {
+            let record = Record::read(&mut stored).ok_or_else(|| Error::new("the saved output is malformed"))?;
+            let is_plain = record.timestamp.is_none() && record.headers.is_none();
+            let is_alike = |first: &Record<'_>| first.topic == record.topic && first.partition == record.partition;
+            if !is_plain || run.len() == LONGEST_RUN || !run.first().is_none_or(is_alike) {
+                self.send_run(&run)?;
+                run.clear();
+            }
+            if is_plain {
+                run.push(record);
+                continue;
+            }
+            let entries = record.headers.map(|map| Map::new(&text, &bytes, map).iter());
+            let entries = entries.map(|entries| {
+                entries.map(|(name, value)| (name.map_or(&[][..], |it| it.bytes), value.map(|it| it.bytes)))
+            });
+            self.send_one(&record, entries.map(headers))?;
+        }
+        self.send_run(&run)
     }
 
     /// Sends a message on as it is, with the reason in the header `flinkc.error`.
     pub fn send_dead_letter(&self, topic: &str, message: Message<'_>, refusal: &Error) -> Result<()> {
         let headers = headers(message.headers().chain([(&b"flinkc.error"[..], Some(refusal.message().as_bytes()))]));
-        self.send_with(
-            &Record { topic, key: message.key(), value: message.value(), ..Record::default() },
-            Some(headers),
-        )
+        self.send_one(&Record { topic, key: message.key(), value: message.value(), ..Record::default() }, Some(headers))
     }
 
-    #[inline]
-    fn send_with(
+    fn send_one(
         &self,
         &Record { topic, partition, timestamp, key, value, .. }: &Record<'_>,
         headers: Option<OwnedHeaders>,
@@ -76,22 +88,29 @@ impl Outlet {
         let timestamp = timestamp.map(|millis| millis.max(1));
         let mut record = BaseRecord { topic, partition, payload: value, key, timestamp, headers, delivery_opaque: () };
         loop {
-            let cause = match self.producer.send(record) {
-                Ok(()) => return Ok(()),
-                Err((KafkaError::MessageProduction(Code::QueueFull), unsent)) => {
-                    record = unsent;
-                    self.look(PAUSE)?;
-                    continue;
-                }
-                Err((cause, _)) => cause,
-            };
-            let error = self.producer.context().failed(format_args!("write to the topic {}", quoted(topic)), &cause);
-            return Err(match cause.rdkafka_error_code() {
-                Some(Code::MessageSizeTooLarge) => error
-                    .with_help("raise 'properties.max.request.size', and the topic's own limit")
-                    .with_outlook(Outlook::Unknown),
-                _ => error,
-            });
+            let Err((cause, unsent)) = self.producer.send(record) else { return Ok(()) };
+            self.await_room(topic, cause)?;
+            record = unsent;
+        }
+    }
+
+    fn send_run(&self, mut run: &[Record<'_>]) -> Result<()> {
+        while let Err((position, code)) = bulk::produce(&self.producer, run) {
+            run = &run[position..];
+            self.await_room(run[0].topic, KafkaError::MessageProduction(code))?;
+        }
+        Ok(())
+    }
+
+    /// Fails unless a message was refused only because the queue is full.
+    fn await_room(&self, topic: &str, cause: KafkaError) -> Result<()> {
+        let error = || self.producer.context().failed(format_args!("write to the topic {}", quoted(topic)), &cause);
+        match cause.rdkafka_error_code() {
+            Some(Code::QueueFull) => self.look(PAUSE),
+            Some(Code::MessageSizeTooLarge) => Err(error()
+                .with_help("raise 'properties.max.request.size', and the topic's own limit")
+                .with_outlook(Outlook::Unknown)),
+            _ => Err(error()),
         }
     }
 

@@ -14,6 +14,7 @@ use crate::ledger::Ledger;
 
 struct Direct {
     records: Records,
+    stored: Vec<u8>,
     outlet: Outlet,
     /// Whether a checkpoint waits until the brokers have all messages before it.
     holds_checkpoints: bool,
@@ -33,7 +34,12 @@ pub fn open(table: &Table, settings: Settings, encoders: Encoders, environment: 
     }
     let (outlet, holds_checkpoints) =
         (Outlet::new(&settings.properties, &[], environment)?, settings.guarantee != Guarantee::None);
-    Ok(Box::new(Direct { records: Records::new(table, settings, encoders)?, outlet, holds_checkpoints }))
+    Ok(Box::new(Direct {
+        records: Records::new(table, settings, encoders)?,
+        stored: Vec::new(),
+        outlet,
+        holds_checkpoints,
+    }))
 }
 
 impl Sink for Direct {
@@ -43,7 +49,11 @@ impl Sink for Direct {
     }
 
     fn write(&mut self, batch: &Batch) -> Result<()> {
-        batch.iter().try_for_each(|(kind, row)| self.outlet.send(&self.records.encode(kind, row)?))?;
+        self.stored.clear();
+        for (kind, row) in batch.iter() {
+            self.records.encode(kind, row)?.write(&mut self.stored);
+        }
+        self.outlet.send(&self.stored)?;
         self.records.pass_on_warnings(self.outlet.environment());
         self.flush()
     }

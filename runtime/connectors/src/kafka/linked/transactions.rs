@@ -15,7 +15,6 @@ use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 use rdkafka::producer::Producer as _;
 
 use super::client::{self, Consumer, Watch};
-use super::encode::Record;
 use super::outlet::Outlet;
 use super::partitions::{self, Name};
 use crate::kafka::Settings;
@@ -131,12 +130,7 @@ impl Session {
     fn write(&self, entries: &[Arc<Entry>]) -> Result<()> {
         let (producer, last) = (&self.outlet.producer, entries.last().map_or(0, |entry| entry.sequence as i64));
         self.persist(|| producer.begin_transaction())?;
-        for mut records in entries.iter().map(|entry| &entry.records[..]) {
-            while !records.is_empty() {
-                self.outlet
-                    .send(&Record::read(&mut records).ok_or_else(|| Error::new("the saved output is malformed"))?)?;
-            }
-        }
+        entries.iter().try_for_each(|entry| self.outlet.send(&entry.records))?;
         let markers = Vec::from_iter(
             BTreeSet::from_iter(entries.iter().map(|entry| &entry.place)).into_iter().map(|it| marker(it)),
         );
