@@ -4,7 +4,7 @@ import pytest
 from servers import PASSWORD, Kafka, Postgres, Registry
 from support import IS_FULL, Topics, table
 
-collect_ignore = [] if IS_FULL else ["test_flink.py"]
+collect_ignore = [] if IS_FULL else ["test_build.py", "test_flink.py"]
 
 
 def serving(server):
