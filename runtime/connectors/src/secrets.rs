@@ -9,22 +9,29 @@ pub(crate) const VARIABLE_PREFIX: &str = "FLINKC_SECRET_";
 
 /// Whether an option's value is a password or holds one.
 pub fn is_secret(key: &str, value: &str) -> bool {
+    names_secret(key) || !secrets_within(key, &value.to_lowercase()).is_empty()
+}
+
+fn names_secret(key: &str) -> bool {
     const ENDINGS: [&str; 8] =
         ["password", "secret", "token", "jaas.config", "user-info", "user.info", ".key", "key.pem"];
-    let (key, value) = (key.to_lowercase(), value.to_lowercase());
-    let logs_in = |url: &str| {
-        url.split(['/', ',']).next().and_then(|it| it.rsplit_once('@')).is_some_and(|it| it.0.contains(':'))
-    };
     // `fields.token.length` is about a column.
-    !key.starts_with("fields.") && ENDINGS.iter().any(|ending| key.ends_with(ending))
-        || value.split("://").skip(1).any(logs_in)
-        || ["password=", "secret=", "token="].iter().any(|word| value.contains(word))
+    !key.starts_with("fields.") && ENDINGS.iter().any(|ending| key.to_lowercase().ends_with(ending))
+}
+
+/// The text from each password on that is part of a value in lower case, as in a URL. A folder may well be `token=1`.
+fn secrets_within<'a>(key: &str, value: &'a str) -> Vec<&'a str> {
+    let in_login = |url: &'a str| Some(url.split(['/', ',']).next()?.rsplit_once('@')?.0.split_once(':')?.1);
+    let words = ["password=", "secret=", "token="].into_iter().filter(|_| !key.ends_with("path"));
+    let named = words.flat_map(|word| value.split(word).skip(1)).map(|rest| rest.trim_start_matches(['"', '\'']));
+    value.split("://").skip(1).filter_map(in_login).chain(named).collect()
 }
 
 /// Has each secret that is written out come from the environment instead, and returns a note for each.
 pub fn replace(table: &mut Table) -> Vec<String> {
     let is_written_out = |(key, value): &&mut (String, String)| {
-        is_secret(key, value) && !value.is_empty() && matches!(crate::template::expand(value, None), Ok(Some(_)))
+        names_secret(key) && !value.is_empty() && !value.contains("${")
+            || secrets_within(key, &value.to_lowercase()).iter().any(|secret| !secret.starts_with("${"))
     };
     let replace = |(key, value): &mut (String, String)| {
         let letter = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' };
@@ -68,6 +75,25 @@ fn literal_length(text: &str) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_secret_is_replaced_unless_it_is_a_variable_itself() {
+        for (key, value, is_replaced) in [
+            ("password", "p", true),
+            ("password", "${P}", false),
+            ("url", "jdbc:postgresql://${HOST}/d?password=p", true),
+            ("url", "https://ann:${P}@host:1/", false),
+            ("properties.sasl.jaas.config", r#"username="${U}" password="p";"#, true),
+            ("properties.sasl.jaas.config", r#"username="ann" password="${P}";"#, false),
+            ("path", "/data/token=1", false),
+        ] {
+            let (name, columns, partition_keys, primary_key, event_time) = Default::default();
+            let options = vec![(key.into(), value.into())];
+            let mut table = Table { name, columns, partition_keys, primary_key, event_time, options };
+            assert_eq!(replace(&mut table).len(), usize::from(is_replaced), "{value}");
+            assert_eq!(table.option(key) != Some(value), is_replaced);
+        }
+    }
 
     #[test]
     fn only_the_values_of_secrets_are_masked() {

@@ -85,5 +85,6 @@ fn the_newest_has_state_of_every_operator_that_a_stream_can_have() {
             missing.remove(format!("{blueprint:?}").split(' ').next().unwrap());
         }
     }
-    assert_eq!(Vec::from_iter(missing), ["HashAggregate", "HashJoin", "MergeJoin", "SortAggregate"]);
+    // These run only in batch mode, but for `RemoteJoin`, which has no state.
+    assert_eq!(Vec::from_iter(missing), ["HashAggregate", "HashJoin", "MergeJoin", "RemoteJoin", "SortAggregate"]);
 }

@@ -3,10 +3,13 @@
 mod cells;
 mod changes;
 mod connection;
+mod lookup;
 mod parameters;
-mod read;
+mod scan;
+mod selection;
 mod sink;
 mod url;
 
-pub use read::{open_lookup, open_source};
+pub use lookup::open_lookup;
+pub use scan::open_source;
 pub use sink::open as open_sink;

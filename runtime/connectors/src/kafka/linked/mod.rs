@@ -1,5 +1,6 @@
 //! Reads and writes topics through librdkafka.
 
+mod acknowledgement;
 mod bulk;
 mod client;
 mod decode;

@@ -9,9 +9,10 @@ use flinkc_core::connector::{PartitionNews, Progress, Source, Transaction};
 use flinkc_core::error::quoted;
 use flinkc_core::{Batch, Environment, Error, Result};
 use rdkafka::Offset;
-use rdkafka::consumer::{CommitMode, Consumer as _};
+use rdkafka::consumer::Consumer as _;
 use rdkafka::error::RDKafkaErrorCode as Code;
 
+use super::acknowledgement::Acknowledgement;
 use super::client::{self, Consumer, Watch};
 use super::decode::{Decoders, Rows};
 use super::inbox::Inbox;
@@ -61,13 +62,6 @@ struct Link {
     discovered_at: Instant,
     committed_at: Instant,
     reported_at: Option<Instant>,
-}
-
-/// Tells the group how far the job has come, which only monitors and a start without a checkpoint go by.
-struct Acknowledgement {
-    consumer: Option<Arc<Consumer>>,
-    partitions: Vec<Partition>,
-    dead_letters: Option<Arc<Outlet>>,
 }
 
 pub fn open(
@@ -279,7 +273,7 @@ impl KafkaSource {
         let partitions =
             self.partitions.iter().flatten().filter(|partition| self.settings.topics.contains(&partition.name.topic));
         let (consumer, dead_letters) = (consumer.map(|link| link.consumer.clone()), self.dead_letters.clone());
-        Acknowledgement { consumer, partitions: partitions.cloned().collect(), dead_letters }
+        Acknowledgement { consumer, offsets: partitions.map(|it| (it.name.clone(), it.next)).collect(), dead_letters }
     }
 }
 
@@ -319,25 +313,6 @@ impl Drop for KafkaSource {
     /// A job that stops early still tells of the rows that it skipped.
     fn drop(&mut self) {
         self.rows.report();
-    }
-}
-
-impl Transaction for Acknowledgement {
-    fn make_durable(&self) -> Result<()> {
-        self.dead_letters.iter().try_for_each(|outlet| outlet.drain())
-    }
-
-    fn has_output(&self) -> bool {
-        false
-    }
-
-    fn commit(&self) -> Result<()> {
-        if let Some(consumer) = self.consumer.as_ref().filter(|_| !self.partitions.is_empty()) {
-            let offsets = partitions::list(self.partitions.iter().map(|it| (&it.name, Offset::Offset(it.next))));
-            // The consumer reports a failure.
-            _ = consumer.commit(&offsets, CommitMode::Async);
-        }
-        Ok(())
     }
 }
 
