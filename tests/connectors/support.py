@@ -98,6 +98,11 @@ class Job:
     def says(self, text):
         self.until(f"it says {text}", lambda: text in self.said())
 
+    def freeze(self):
+        """Returns once all of its threads stand still."""
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitpid(self.process.pid, os.WUNTRACED)
+
     def stop(self):
         self.process.send_signal(signal.SIGTERM)
         assert self.process.wait(90) == 0, self.said()

@@ -121,7 +121,7 @@ def test_a_zombie_is_fenced(kafka, tmp_path):
     send_events(kafka, source, 0)
     with Job(tmp_path, old) as zombie:
         zombie.until("it has committed", lambda: len(kafka.values(sink)) == 10)
-        zombie.process.send_signal(signal.SIGSTOP)
+        zombie.freeze()
         shutil.copytree(tmp_path / "old", tmp_path / "new")
         send_events(kafka, source, 1)
         with Job(tmp_path, new) as successor:
@@ -209,7 +209,7 @@ def test_a_zombie_is_fenced_from_postgres(kafka, database, named, tmp_path):
     with Job(tmp_path, checkpointed(tmp_path / "old") + shop.script(database, named)) as zombie:
         zombie.until("it has committed", is_right)
         time.sleep(0.5)
-        zombie.process.send_signal(signal.SIGSTOP)
+        zombie.freeze()
         shutil.copytree(tmp_path / "old", tmp_path / "new")
         shop.change(1)
         with Job(tmp_path, checkpointed(tmp_path / "new") + shop.script(database, named)) as successor:

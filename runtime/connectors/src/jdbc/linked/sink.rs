@@ -64,7 +64,9 @@ pub fn open(table: &Table, settings: Settings, environment: &Environment) -> Box
 }
 
 fn in_transaction(session: &mut Session, work: impl FnOnce(&mut Session) -> Result<()>) -> Result<()> {
-    session.execute("BEGIN").and_then(|()| work(session)).and_then(|()| session.execute("COMMIT"))
+    // A frozen run must not keep its locks from the one that takes its place.
+    const BEGIN: &str = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '1min'";
+    session.execute(BEGIN).and_then(|()| work(session)).and_then(|()| session.execute("COMMIT"))
 }
 
 impl Batched {
