@@ -104,6 +104,12 @@ class Job:
         os.waitpid(self.process.pid, os.WUNTRACED)
 
     def stop(self):
+        def catches_signal():
+            caught = Path(f"/proc/{self.process.pid}/status").read_text().partition("SigCgt:")[2].split()[0]
+            return int(caught, 16) >> (signal.SIGTERM - 1) & 1
+
+        # What a test waits for may hold before the process has even started its job.
+        self.until("it can stop in good order", catches_signal)
         self.process.send_signal(signal.SIGTERM)
         assert self.process.wait(90) == 0, self.said()
 
