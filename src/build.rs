@@ -1,4 +1,4 @@
-//! Compiles SQL to Rust from a build script. It needs the feature `build`.
+//! Compiles SQL or a table to Rust from a build script. It needs the feature `build`.
 //!
 //! ```no_run
 //! // In the `main` of build.rs:
@@ -18,10 +18,11 @@ use std::path::{Path, PathBuf};
 use std::{env, fmt, fs};
 
 use flinkc_core::error::printable;
-use flinkc_driver::Options;
+use flinkc_driver::{Options, Program};
 use flinkc_plan::limits::with_deep_stack;
 
 use crate::Diagnostic;
+use crate::table::{Pipeline, TableEnvironment};
 
 /// Why a script was not compiled.
 #[non_exhaustive]
@@ -41,7 +42,27 @@ pub fn compile(script: impl AsRef<Path>) -> Result<PathBuf, Error> {
     println!("cargo::rerun-if-changed={}", printable(&origin));
     let sql = fs::read_to_string(path).map_err(|error| Error::io(format!("cannot read {origin}: {error}")))?;
     let (rust, notes) = translate(&sql, &origin).map_err(Error::Script)?;
-    notes.iter().for_each(|note| println!("cargo::warning={}", printable(&format!("{origin}: {note}"))));
+    write(path, &rust, &notes)
+}
+
+/// Compiles a table or a statement set of the Table API to `NAME.rs` in cargo's `OUT_DIR`, and returns that path.
+pub fn compile_table<P: Pipeline>(
+    name: &str,
+    define: impl FnOnce(&TableEnvironment) -> Result<P, Diagnostic>,
+) -> Result<PathBuf, Error> {
+    let (rust, notes) = translate_table(define).map_err(Error::Script)?;
+    write(Path::new(&format!("{name}.rs")), &rust, &notes)
+}
+
+/// The Rust that [`compile_table`] writes.
+pub fn table_to_rust<P: Pipeline>(
+    define: impl FnOnce(&TableEnvironment) -> Result<P, Diagnostic>,
+) -> Result<String, Diagnostic> {
+    translate_table(define).map(|(rust, _)| rust)
+}
+
+fn write(path: &Path, rust: &str, notes: &[String]) -> Result<PathBuf, Error> {
+    notes.iter().for_each(|note| println!("cargo::warning={}", printable(&format!("{}: {note}", path.display()))));
     let folder =
         env::var_os("OUT_DIR").ok_or_else(|| Error::io("OUT_DIR is not set: call this from a build script".into()))?;
     let target = Path::new(&folder).join(path.file_name().unwrap_or_default()).with_extension("rs");
@@ -56,11 +77,22 @@ pub fn to_rust(script: &str, origin: &str) -> Result<String, Diagnostic> {
 
 /// The Rust, and the compiler's notes.
 fn translate(script: &str, origin: &str) -> Result<(String, Vec<String>), Diagnostic> {
-    let translated = with_deep_stack(|| {
-        let program = flinkc_driver::compile(script, &Options::generated())?;
-        Ok((flinkc_rustgen::format(flinkc_rustgen::module(&program)), program.notes))
-    });
-    translated.map_err(|error| Diagnostic::new(error, origin, script))
+    let program = flinkc_driver::compile(script, &Options::generated());
+    program.map(generate).map_err(|error| Diagnostic::new(error, origin, script))
+}
+
+fn translate_table<P: Pipeline>(
+    define: impl FnOnce(&TableEnvironment) -> Result<P, Diagnostic>,
+) -> Result<(String, Vec<String>), Diagnostic> {
+    let pipeline = define(&TableEnvironment::with_options(Options::generated()))?;
+    let (environment, program) = pipeline.program();
+    // Any other environment leaves passwords in its plans.
+    assert!(environment.inspect(|session| session.options().generates_code), "use the environment that is passed in");
+    environment.reporting(program).map(generate)
+}
+
+fn generate(program: Program) -> (String, Vec<String>) {
+    with_deep_stack(|| (flinkc_rustgen::format(flinkc_rustgen::module(&program)), program.notes))
 }
 
 impl Error {

@@ -5,7 +5,7 @@ use flinkc_core::checkpoint::StateOptions;
 use flinkc_core::connector::Progress;
 use flinkc_core::job::{IDLE_PAUSE, Job, NodeId};
 use flinkc_core::parallel::Seat;
-use flinkc_core::row::{self, Layout, Slot};
+use flinkc_core::row::Narrowing;
 use flinkc_core::types::quote_identifier;
 use flinkc_core::{Batch, Field, RowType};
 
@@ -47,13 +47,8 @@ pub struct Engine {
 struct Input {
     name: String,
     ty: RowType,
+    /// A scan may take fewer fields than another scan of the same table.
     scans: Vec<(NodeId, Option<Narrowing>)>,
-}
-
-/// Picks the fields of a scan that takes fewer than another scan of the same table.
-struct Narrowing {
-    from: Vec<Slot>,
-    to: Layout,
 }
 
 impl Engine {
@@ -150,8 +145,11 @@ impl Engine {
         self.job.keep_up()?;
         for batch in &self.staged[..batches] {
             for (node, narrowing) in &self.inputs[table].scans {
-                let batch = narrowing.as_ref().map_or(Ok(batch), |fields| fields.apply(batch, &mut self.narrowed))?;
-                self.job.push(*node, batch)?;
+                if let Some(narrowing) = narrowing {
+                    self.narrowed.clear();
+                    batch.iter().try_for_each(|(kind, row)| narrowing.push(kind, row, &mut self.narrowed))?;
+                }
+                self.job.push(*node, if narrowing.is_some() { &self.narrowed } else { batch })?;
             }
         }
         self.staged.truncate(KEPT_BATCHES);
@@ -227,23 +225,7 @@ impl Engine {
 impl Input {
     fn new(Feed { name, fields, scans }: Feed<'_>, nodes: &[NodeId]) -> Self {
         let ty = RowType::new(fields);
-        let scan = |(input, fields): (usize, Vec<usize>)| {
-            let from: Vec<Slot> = fields.iter().map(|&field| ty.layout().slot(field)).collect();
-            let to = Layout::new(from.iter().map(|slot| slot.repr));
-            (nodes[input], (from != ty.layout().slots()).then_some(Narrowing { from, to }))
-        };
+        let scan = |(input, fields): (usize, Vec<usize>)| (nodes[input], Narrowing::new(ty.layout(), &fields));
         Self { name: name.into(), scans: scans.into_iter().map(scan).collect(), ty }
-    }
-}
-
-impl Narrowing {
-    fn apply<'a>(&self, input: &Batch, output: &'a mut Batch) -> Result<&'a Batch> {
-        output.clear();
-        for (kind, wide) in input.iter() {
-            let mut narrow = output.begin(self.to.fixed_size());
-            self.from.iter().zip(self.to.slots()).for_each(|(&from, &to)| narrow.set_field(to, row::field(wide, from)));
-            output.commit(kind)?;
-        }
-        Ok(output)
     }
 }

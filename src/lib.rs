@@ -13,43 +13,44 @@
 //! # Ok::<(), flinkc::Error>(())
 //! ```
 //!
-//! | feature | gives | for SQL that is known |
+//! | feature | gives | for a query that is known |
 //! | --- | --- | --- |
-//! | `macros` (default) | `flink_sql!` | when the program is built |
-//! | `build` | the module `build`, for a build script | when the program is built |
-//! | `jit` | the module `jit` | only when the program runs |
+//! | `macros` (default) | `flink_sql!` and `flink_table!` | when the program is built |
+//! | `build` | the modules `build` and `table`, for a build script | when the program is built |
+//! | `jit` | the modules `jit` and `table` | only when the program runs |
 //!
 //! `parallel` adds worker threads, `disk-state` the disk backend, and `s3` checkpoints in S3. `kafka`, `jdbc`, `avro`,
 //! `protobuf`, `parquet` and `schema-registry` add those connectors and formats.
 //!
 //! [`Query`] runs a compiled query, and [`Materialized`] keeps its result. [`ScalarFunction`], [`TableFunction`] and
-//! [`Aggregate`] describe the Rust functions that SQL can call. `docs/rust.md` is the full guide.
+//! [`Aggregate`] describe the Rust functions that SQL can call. `docs/rust.md` and `docs/table-api.md` are the guides.
 
 #[cfg(feature = "build")]
 pub mod build;
 mod changes;
 mod convert;
-#[cfg(any(feature = "build", feature = "jit"))]
-mod diagnostic;
 mod engine;
 mod function;
 #[cfg(feature = "jit")]
 pub mod jit;
 mod materialized;
 pub mod pattern;
+pub mod process;
 mod query;
+#[cfg(any(feature = "build", feature = "jit"))]
+pub mod table;
 mod types;
 #[cfg(feature = "parallel")]
 mod workers;
 
 pub use changes::{Change, Changes, Record};
 pub use convert::{FromSql, SqlType, ToSql};
-#[cfg(any(feature = "build", feature = "jit"))]
-pub use diagnostic::Diagnostic;
 pub use flinkc_core::types::{Date, Decimal, Time, Timestamp};
 pub use flinkc_core::{Error, Result, RowKind};
+#[cfg(any(feature = "build", feature = "jit"))]
+pub use flinkc_driver::Report as Diagnostic;
 #[cfg(feature = "macros")]
-pub use flinkc_macros::flink_sql;
+pub use flinkc_macros::{flink_sql, flink_table};
 pub use function::{Aggregate, Retract, ScalarFunction, TableFunction};
 pub use materialized::Materialized;
 pub use query::{Job, Query, Retractable, Table};
@@ -73,12 +74,17 @@ pub mod __private {
         pub use crate::convert::{Place, RowBuilder, Shape};
         pub use crate::engine::{Engine, Feed, Snapshot};
         pub use crate::function::{Aggregating, Scalar, Tabular};
+        pub use crate::process::process_code;
     }
 }
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/rust.md")]
 struct Guide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/table-api.md")]
+struct TableGuide;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -1,12 +1,14 @@
-//! The `flink_sql!` macro: a thin shell over the compiler. Use it through the `flinkc` crate.
+//! The macros `flink_sql!` and `flink_table!`: thin shells over the compiler. Use them through the `flinkc` crate.
 
-use std::path::Path;
+mod invocation;
 
 use flinkc_driver::{Diagnostic, Options};
+use flinkc_table::syntax::{self, Fault};
 use proc_macro2::TokenStream;
-use quote::quote;
-use syn::parse::{Parse, ParseStream};
-use syn::{Attribute, Error, Ident, LitStr, Result, Token, Visibility};
+use syn::parse::{ParseStream, Parser as _};
+use syn::{Error, Ident, LitStr, Result, Token};
+
+use crate::invocation::Body;
 
 /// Compiles a SQL script to a module while the crate is built.
 ///
@@ -26,69 +28,78 @@ use syn::{Attribute, Error, Ident, LitStr, Result, Token, Visibility};
 /// A script with several queries or `INSERT`s has these in the modules `query_1`, `query_2` and so on.
 #[proc_macro]
 pub fn flink_sql(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
-    syn::parse(input).and_then(expand).unwrap_or_else(Error::into_compile_error).into()
+    expand_sql.parse(input).unwrap_or_else(Error::into_compile_error).into()
 }
 
-struct Invocation {
-    attributes: Vec<Attribute>,
-    visibility: Visibility,
-    name: Ident,
-    /// Whether `literal` is the path of the script rather than its text.
-    is_file: bool,
-    literal: LitStr,
+/// Compiles calls of the Table API, while the crate is built, to the module that [`flink_sql!`] would write.
+///
+/// ```text
+/// flink_table!(pub mod totals = |env| {
+///     env.create_table("orders", &TableDescriptor::fed(Schema::new().column("amount", "INT")))?;
+///     env.from_path("orders").select([col("amount").sum().alias("total")])
+/// });
+/// flink_table!(pub mod totals from "tables/totals.table");
+/// ```
+///
+/// The macro reads the calls, and Rust never runs them. So they can use `let`, and nothing from outside.
+#[proc_macro]
+pub fn flink_table(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    expand_table.parse(input).unwrap_or_else(Error::into_compile_error).into()
 }
 
-impl Parse for Invocation {
-    fn parse(input: ParseStream<'_>) -> Result<Self> {
-        let usage = |error: Error| {
-            Error::new(
-                error.span(),
-                r#"write `flink_sql!(mod name = "SQL")` or `flink_sql!(mod name from "file.sql")`"#,
-            )
-        };
-        let (attributes, visibility) = (Attribute::parse_outer(input)?, input.parse()?);
-        input.parse::<Token![mod]>().map_err(usage)?;
-        let name = input.parse()?;
-        let is_file = input.parse::<Option<Token![=]>>()?.is_none();
-        if is_file {
-            syn::custom_keyword!(from);
-            input.parse::<from>().map_err(usage)?;
-        }
-        let literal = input.parse().map_err(usage)?;
-        input.parse::<Option<Token![;]>>()?;
-        Ok(Self { attributes, visibility, name, is_file, literal })
-    }
-}
-
-fn expand(Invocation { attributes, visibility, name, is_file, literal }: Invocation) -> Result<TokenStream> {
-    let (script, origin, dependency) = if is_file {
-        let path = Path::new(&std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default()).join(literal.value());
-        let script = std::fs::read_to_string(&path);
-        let path = path.to_string_lossy();
-        let script = script.map_err(|error| Error::new(literal.span(), format!("cannot read {path}: {error}")))?;
-        // This makes rustc list the file among the crate's sources.
-        (
-            script,
-            literal.value(),
-            Some(quote!(
-                const _: &[u8] = ::core::include_bytes!(#path);
-            )),
-        )
-    } else {
-        (literal.value(), format!("<{name}>"), None)
+fn expand_sql(input: ParseStream<'_>) -> Result<TokenStream> {
+    let usage = r#"write `flink_sql!(mod name = "SQL")` or `flink_sql!(mod name from "file.sql")`"#;
+    let (module, body) = invocation::parse(input, usage, |input| input.parse::<LitStr>())?;
+    let (script, origin, span) = match body {
+        Body::Inline(script) => (script.value(), format!("<{}>", module.name), script.span()),
+        Body::File(path, script) => (script, path.value(), path.span()),
     };
-    let refuse = |diagnostic: Diagnostic| {
-        let text = diagnostic.render(&origin, &script, false);
-        Error::new(literal.span(), text.strip_prefix("error: ").unwrap_or(&text))
-    };
-    let program = flinkc_driver::compile(&script, &Options::generated()).map_err(refuse)?;
+    let program = flinkc_driver::compile(&script, &Options::generated());
+    let program = program.map_err(|diagnostic| Error::new(span, rendered(&diagnostic, &origin, &script)))?;
     if program.jobs.is_empty() {
-        return Err(Error::new(literal.span(), "the script ends without a query or an INSERT"));
+        return Err(Error::new(span, "the script ends without a query or an INSERT"));
     }
-    // A macro has no way to raise a warning.
-    program.notes.iter().for_each(|note| eprintln!("note: {origin}: {note}"));
-    let items = flinkc_rustgen::module(&program);
-    let has_doc = attributes.iter().any(|attribute| attribute.path().is_ident("doc"));
-    let doc = (!has_doc).then(|| quote!(#[doc = "A query that `flink_sql!` compiled."]));
-    Ok(quote!(#doc #(#attributes)* #visibility mod #name { #dependency #items }))
+    Ok(module.of(&program, &origin))
+}
+
+fn expand_table(input: ParseStream<'_>) -> Result<TokenStream> {
+    let usage = r#"write `flink_table!(mod name = |env| { ... })` or `flink_table!(mod name from "file.table")`"#;
+    let closure = |input: ParseStream<'_>| {
+        let (_, environment, _) = (input.parse::<Token![|]>()?, input.parse::<Ident>()?, input.parse::<Token![|]>()?);
+        Ok((environment.to_string(), input.parse()?))
+    };
+    let (module, body) = invocation::parse(input, usage, closure)?;
+    let (program, _) = match body {
+        Body::Inline((environment, block)) => {
+            syntax::compile(block, &environment, Options::generated()).map_err(at_tokens)?
+        }
+        Body::File(path, text) => {
+            let refuse = |message: String| Error::new(path.span(), format!("{}: {message}", path.value()));
+            let block = text.parse().map_err(|error| refuse(format!("{error}")))?;
+            // Within a macro, tokens that come from text have no places.
+            let advice = "`flinkc check` on the file shows the place";
+            syntax::compile(block, "env", Options::generated())
+                .map_err(|fault| refuse(format!("{}\n{advice}", text_of(&fault))))?
+        }
+    };
+    if program.jobs.is_empty() {
+        return Err(Error::new(module.name.span(), "the program ends without a table or a statement set"));
+    }
+    let origin = format!("<{}>", module.name);
+    Ok(module.of(&program, &origin))
+}
+
+fn rendered(diagnostic: &Diagnostic, origin: &str, script: &str) -> String {
+    let text = diagnostic.render(origin, script, false);
+    text.strip_prefix("error: ").unwrap_or(&text).into()
+}
+
+fn text_of(Fault { message, help, .. }: &Fault) -> String {
+    help.as_ref().map_or(message.clone(), |help| format!("{message}\nhelp: {help}"))
+}
+
+fn at_tokens(fault: Fault) -> Error {
+    let mut error = Error::new(fault.span, text_of(&fault));
+    error.extend(fault.labels.iter().map(|(span, label)| Error::new(*span, format!("note: {label}"))));
+    error
 }

@@ -1,6 +1,7 @@
 //! The SQL types that a Rust type can stand for.
 
 use std::fmt;
+use std::mem::discriminant;
 
 use flinkc_core::Kind;
 
@@ -54,10 +55,47 @@ impl Shape {
             }
             (Self::Scalar(name), _) if kind.is_text() => name == "STRING",
             (Self::Scalar(name), _) if kind.is_binary() => name == "BYTES",
-            (Self::Scalar(name), _) => kind.to_string().split('(').next() == Some(name),
+            (Self::Scalar(name), _) => widest(name).is_some_and(|own| discriminant(&own) == discriminant(kind)),
             _ => false,
         }
     }
+
+    /// The type of this family that holds the most, if it is one family. The fields of a row are `f0`, `f1` and so on.
+    #[cfg(feature = "jit")]
+    pub(crate) fn to_type(self) -> Option<flinkc_core::DataType> {
+        let field =
+            |(index, shape): (usize, &Self)| Some(flinkc_core::Field::new(format!("f{index}"), shape.to_type()?));
+        let kind = match self {
+            Self::Any => return None,
+            Self::Scalar(name) => widest(name)?,
+            Self::Array(element) => Kind::array(element.to_type()?),
+            Self::Map([key, value]) => Kind::map(key.to_type()?, value.to_type()?),
+            Self::Row(fields) => Kind::row(fields.iter().enumerate().map(field).collect::<Option<_>>()?),
+        };
+        Some(kind.nullable())
+    }
+}
+
+fn widest(name: &str) -> Option<Kind> {
+    Some(match name {
+        "BOOLEAN" => Kind::Boolean,
+        "TINYINT" => Kind::TinyInt,
+        "SMALLINT" => Kind::SmallInt,
+        "INT" => Kind::Int,
+        "BIGINT" => Kind::BigInt,
+        "FLOAT" => Kind::Float,
+        "DOUBLE" => Kind::Double,
+        "DECIMAL" => Kind::Decimal(38, 18),
+        "STRING" => Kind::STRING,
+        "BYTES" => Kind::BYTES,
+        "DATE" => Kind::Date,
+        "TIME" => Kind::Time(3),
+        "TIMESTAMP" => Kind::Timestamp(9),
+        "TIMESTAMP_LTZ" => Kind::TimestampLtz(9),
+        "INTERVAL MONTH" => Kind::IntervalMonths,
+        "INTERVAL SECOND" => Kind::IntervalMillis,
+        _ => return None,
+    })
 }
 
 impl fmt::Display for Shape {

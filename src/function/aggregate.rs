@@ -88,6 +88,10 @@ impl<A: Aggregate> Aggregating<A> {
 }
 
 impl<A: Aggregate> Accumulating for Aggregating<A> {
+    fn retracts(&self) -> bool {
+        self.retract.is_some()
+    }
+
     #[inline]
     fn accumulate(&self, _: &Context, site: &Site, entry: &mut Entry<'_>, at: i32, row: &[Encoded<'_>]) -> Result<()> {
         Self::update(A::accumulate, site, entry, at, row)

@@ -65,7 +65,7 @@ for_each_arity!(apply);
 
 /// Runs a user's code, and turns a panic into an error. The kernel adds the call that it came from.
 #[inline]
-fn guarded<T>(code: impl FnOnce() -> Result<T>) -> Result<T> {
+pub(crate) fn guarded<T>(code: impl FnOnce() -> Result<T>) -> Result<T> {
     // An error stops the job, so nothing sees what the code left half done.
     catch_unwind(AssertUnwindSafe(code)).unwrap_or_else(|payload| Err(panicked(&*payload)))
 }

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use flinkc_connectors::Instance;
+use flinkc_connectors::console::Format;
 use flinkc_core::{DataType, Environment};
 use flinkc_driver::{CompiledJob, HostTable};
 use flinkc_jit::MachineCode;
@@ -82,15 +84,28 @@ impl Job {
         self.begin(Some((snapshot, true)))
     }
 
+    /// Runs it to its end, and prints any result.
+    pub(crate) fn print(&self) -> Result<()> {
+        self.open(None, true)?.finish().map(drop)
+    }
+
     fn begin(&self, snapshot: Snapshot<'_>) -> Result<Query> {
+        self.open(snapshot, false)
+    }
+
+    fn open(&self, snapshot: Snapshot<'_>, prints: bool) -> Result<Query> {
         let CompiledJob { description, host_tables, .. } = &*self.compiled;
         let code = with_deep_stack(|| MachineCode::compile(description))?;
         let (compiled, functions) = (self.compiled.clone(), self.functions.clone());
         let open = move |seat| {
             let environment = Environment::new(compiled.description.zone.as_deref())?.seated(seat);
-            with_deep_stack(|| {
-                code.start(&compiled.description, environment, &|function| functions.get(function).cloned())
-            })
+            let link = |function: &_| functions.get(function).cloned();
+            let instance = with_deep_stack(|| code.start(&compiled.description, environment, &link))?;
+            if !prints {
+                return Ok(instance);
+            }
+            let inputs = instance.inputs.clone();
+            Ok(Instance { job: instance.printing(Format::Table, Box::new(std::io::stdout())), inputs, result: None })
         };
         let feeds = host_tables.iter().map(|table| Feed {
             name: &table.source.table.name,

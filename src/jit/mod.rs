@@ -19,7 +19,7 @@ mod value;
 
 use std::sync::Arc;
 
-use flinkc_driver::{CompiledJob, Options};
+use flinkc_driver::{CompiledJob, Options, Program};
 use flinkc_functions::user::Implementation;
 use flinkc_plan::Span;
 use flinkc_plan::catalog::FunctionKind;
@@ -51,26 +51,26 @@ impl Compiler {
     #[must_use]
     pub fn function<S: 'static>(self, path: &str, function: impl ScalarFunction<S>) -> Self {
         let function = Scalar::new(function);
-        self.with(path, FunctionKind::Scalar, function.signature, false, Implementation::Callable(Arc::new(function)))
+        self.with(path, FunctionKind::Scalar, function.signature, Implementation::Callable(Arc::new(function)))
     }
 
     /// Adds a table function.
     #[must_use]
     pub fn table_function<S: 'static>(self, path: &str, function: impl TableFunction<S>) -> Self {
         let function = Tabular::new(function);
-        self.with(path, FunctionKind::Table, function.signature, false, Implementation::Callable(Arc::new(function)))
+        self.with(path, FunctionKind::Table, function.signature, Implementation::Callable(Arc::new(function)))
     }
 
     /// Adds an aggregate function for inputs that only insert.
     #[must_use]
     pub fn aggregate<A: Aggregate>(self, path: &str) -> Self {
-        self.with_aggregate(path, Aggregating::<A>::inserting(), false)
+        self.with_aggregate(path, Aggregating::<A>::inserting())
     }
 
     /// Adds an aggregate function for any input.
     #[must_use]
     pub fn retractable_aggregate<A: Retract>(self, path: &str) -> Self {
-        self.with_aggregate(path, Aggregating::<A>::retracting(), true)
+        self.with_aggregate(path, Aggregating::<A>::retracting())
     }
 
     /// Compiles a script of definitions and one query, `INSERT` or statement set. It touches no data.
@@ -87,30 +87,25 @@ impl Compiler {
 
     /// Compiles a script of any number of jobs. To do as `flinkc run` does, run each to its end, in order.
     pub fn compile_all(&self, script: &str) -> Result<Vec<Job>, Diagnostic> {
-        let jobs = flinkc_driver::compile(script, &Options::hosted()).and_then(|program| {
-            let link = |job: CompiledJob| {
-                let functions = self.functions.link(&job.description)?;
-                Ok(Job::new(job, functions, program.notes.clone()))
-            };
-            program.jobs.into_iter().map(link).collect()
-        });
+        let jobs = flinkc_driver::compile(script, &Options::hosted()).and_then(|program| self.link(program));
         jobs.map_err(|error| Diagnostic::new(error, ORIGIN, script))
     }
 
-    fn with_aggregate<A: Aggregate>(self, path: &str, function: Aggregating<A>, retracts: bool) -> Self {
-        let signature = function.signature;
-        self.with(path, FunctionKind::Aggregate, signature, retracts, Implementation::Accumulating(Arc::new(function)))
+    pub(crate) fn link(&self, program: Program) -> flinkc_plan::Result<Vec<Job>> {
+        let link = |job: CompiledJob| {
+            let functions = self.functions.link(&job.description)?;
+            Ok(Job::new(job, functions, program.notes.clone()))
+        };
+        program.jobs.into_iter().map(link).collect()
     }
 
-    fn with(
-        mut self,
-        path: &str,
-        kind: FunctionKind,
-        signature: Signature,
-        retracts: bool,
-        code: Implementation,
-    ) -> Self {
-        self.functions.add(Registered { path: path.into(), kind, signature, retracts, code });
+    fn with_aggregate<A: Aggregate>(self, path: &str, function: Aggregating<A>) -> Self {
+        let signature = function.signature;
+        self.with(path, FunctionKind::Aggregate, signature, Implementation::Accumulating(Arc::new(function)))
+    }
+
+    fn with(mut self, path: &str, kind: FunctionKind, signature: Signature, code: Implementation) -> Self {
+        self.functions.add(Registered { path: path.into(), kind, signature, code });
         self
     }
 }

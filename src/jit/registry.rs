@@ -18,7 +18,6 @@ pub struct Registered {
     pub path: String,
     pub kind: FunctionKind,
     pub signature: Signature,
-    pub retracts: bool,
     pub code: Implementation,
 }
 
@@ -33,7 +32,7 @@ impl Registry {
     pub fn link(&self, job: &JobDescription) -> Result<Linked> {
         let link = |(declared, retracts): (&UserFunction, bool)| {
             let found = self.find(declared)?;
-            if retracts && !found.retracts {
+            if retracts && matches!(&found.code, Implementation::Accumulating(code) if !code.retracts()) {
                 let message =
                     format!("`{}` cannot take rows back, and its input updates or deletes rows", declared.name);
                 return Err(Diagnostic::new(declared.span, message)
@@ -41,7 +40,7 @@ impl Registry {
             }
             Ok((declared.clone(), found.code.clone()))
         };
-        job.user_functions().into_iter().map(link).collect()
+        job.user_functions().into_iter().filter(|(function, _)| function.code.is_none()).map(link).collect()
     }
 
     /// The last function that was added under the declared path with the declared types.

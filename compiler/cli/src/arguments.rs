@@ -74,7 +74,7 @@ pub enum Command {
 #[derive(Args)]
 #[group(required = true, multiple = false)]
 pub struct Source {
-    /// A file of SQL statements, or - for standard input
+    /// A file of SQL statements, a .table file of the Table API, or - for standard input
     #[arg(value_name = "SCRIPT")]
     pub path: Option<PathBuf>,
     /// The statements themselves

@@ -8,6 +8,7 @@ mod report;
 mod run;
 mod script;
 mod state;
+mod table_file;
 
 use std::process::ExitCode;
 

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
+use std::sync::OnceLock;
 
 use flinkc_connectors::detect_encoding;
 use flinkc_core::Error;
@@ -13,6 +14,7 @@ use flinkc_plan::limits::MAX_SCRIPT_BYTES;
 
 use crate::arguments::Source;
 use crate::report::{self, Failure, Result};
+use crate::table_file::{self, Places};
 
 const STANDARD_INPUT: &str = "<stdin>";
 
@@ -20,13 +22,19 @@ const STANDARD_INPUT: &str = "<stdin>";
 pub struct Script {
     origin: String,
     text: String,
+    /// Those of a program of the Table API, once that is compiled.
+    places: OnceLock<Places>,
 }
 
 impl Script {
     /// Takes the script from the command line, standard input or a file.
     pub fn read(source: Source) -> Result<Self> {
         match source.path {
-            None => Ok(Self { origin: "<command line>".into(), text: source.text.unwrap_or_default() }),
+            None => Ok(Self {
+                origin: "<command line>".into(),
+                text: source.text.unwrap_or_default(),
+                places: OnceLock::new(),
+            }),
             Some(path) if path == Path::new("-") => Self::read_from(STANDARD_INPUT.into(), io::stdin()),
             Some(path) => {
                 let file = File::open(&path).map_err(|cause| cannot_open(&path, &cause))?;
@@ -48,7 +56,7 @@ impl Script {
         }
         let (encoding, mark) = detect_encoding(&bytes, None).map_err(|cause| cannot_read(&origin, &cause))?;
         let (text, is_malformed) = encoding.decode_without_bom_handling(&bytes[mark..]);
-        let script = Self { origin, text: text.into_owned() };
+        let script = Self { origin, text: text.into_owned(), places: OnceLock::new() };
         if is_malformed {
             let start = script.text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default();
             let error =
@@ -60,7 +68,12 @@ impl Script {
 
     /// Compiles the whole script, and passes on the compiler's notes.
     pub fn compile(&self, options: &Options) -> Result<Program> {
-        let program = flinkc_driver::compile(&self.text, options).map_err(|error| self.refuse(&error))?;
+        let compiled = match self.origin.ends_with(".table") {
+            true => table_file::compile(&self.text, options),
+            false => flinkc_driver::compile(&self.text, options).map(|program| (program, Places::default())),
+        };
+        let (program, places) = compiled.map_err(|error| self.refuse(&error))?;
+        _ = self.places.set(places);
         program.notes.iter().for_each(|note| report::note(note));
         if program.jobs.is_empty() {
             report::note("the script has no query or INSERT, so there is nothing to run");
@@ -86,14 +99,18 @@ impl Script {
     pub fn check(&self, options: &Options) -> Result<Program> {
         let program = self.compile(options)?;
         for warning in program.jobs.iter().flat_map(|job| job.plan.warnings()) {
-            report::say(warning.render_warning(&self.origin, &self.text, report::is_colored()));
+            report::say(self.locate(&warning).render_warning(&self.origin, &self.text, report::is_colored()));
         }
         Ok(program)
     }
 
     /// The failure that shows a mistake in its place.
     pub fn refuse(&self, error: &Diagnostic) -> Failure {
-        Failure::Script(error.render(&self.origin, &self.text, report::is_colored()))
+        Failure::Script(self.locate(error).render(&self.origin, &self.text, report::is_colored()))
+    }
+
+    fn locate(&self, diagnostic: &Diagnostic) -> Diagnostic {
+        self.places.get().map_or_else(|| diagnostic.clone(), |places| places.locate(diagnostic.clone()))
     }
 }
 

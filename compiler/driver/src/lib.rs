@@ -5,7 +5,9 @@
 //! assert_eq!(program.jobs[0].plan.to_string().lines().next(), Some("#2 Result [two] (+I; key []; ~1 row)"));
 //! ```
 
+mod given;
 mod host;
+mod report;
 
 use std::collections::HashMap;
 
@@ -16,15 +18,16 @@ use flinkc_kernel::job::{JobDescription, Work};
 use flinkc_optimizer::Optimizer;
 pub use flinkc_plan::Diagnostic;
 use flinkc_plan::explain::explain;
-use flinkc_plan::job::{Job, Settings, Target};
+use flinkc_plan::job::{Job, Script, Settings, Target};
 use flinkc_plan::limits::with_deep_stack;
 use flinkc_plan::physical::{Operator, PhysicalNode, PhysicalPlan};
 pub use flinkc_plan::tuning::Sampling;
 use flinkc_plan::{Column, Expr, Plan, Relation, Result, Span};
 pub use host::HostTable;
+pub use report::Report;
 
 /// A compiled script.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Program {
     /// The jobs, to be run in order.
     pub jobs: Vec<CompiledJob>,
@@ -56,17 +59,22 @@ impl CompiledJob {
 
 /// Validates, optimizes and lowers a whole script. It touches no data unless the options allow sampling.
 pub fn compile(script: &str, options: &Options) -> Result<Program> {
-    with_deep_stack(|| {
-        let script = flinkc_frontend::analyze(script, options)?;
-        let (mut optimizer, mut numbering) = (Optimizer::new(options.sampling), Numbering::default());
-        let jobs = script.jobs.iter().map(|job| compile_job(job, &mut optimizer, &mut numbering));
-        Ok(Program { jobs: jobs.collect::<Result<_>>()?, notes: script.notes })
-    })
+    with_deep_stack(|| compile_jobs(flinkc_frontend::analyze(script, options)?, options, &mut Numbering::default()))
+}
+
+/// The same for jobs that are valid already, and come after those that have been numbered. It needs a deep stack.
+pub fn compile_jobs(script: Script, options: &Options, numbering: &mut Numbering) -> Result<Program> {
+    let mut optimizer = Optimizer::new(options.sampling);
+    let compile = |job: &Job| {
+        let compiled = compile_job(job, &mut optimizer, numbering)?;
+        given::check(&compiled.plan, &compiled.description, options.generates_code, job.span).map(|()| compiled)
+    };
+    Ok(Program { jobs: script.jobs.iter().map(compile).collect::<Result<_>>()?, notes: script.notes })
 }
 
 /// Counts the jobs that read or write a table, since only those have anything to save.
-#[derive(Default)]
-struct Numbering {
+#[derive(Clone, Default)]
+pub struct Numbering {
     jobs: usize,
     /// How many of them have each checkpoint folder.
     tenants: HashMap<String, usize>,

@@ -29,7 +29,7 @@ pub fn start(description: &JobDescription, environment: Environment) -> Result<I
     MachineCode::compile(description)?.start(description, environment, &|_| None)
 }
 
-/// Gives the Rust code of a user's function.
+/// Gives the Rust code of a user's function that has only a path.
 pub type Link<'a> = &'a dyn Fn(&UserFunction) -> Option<Implementation>;
 
 /// The machine code of one job's kernels.
@@ -90,11 +90,12 @@ impl MachineCode {
 
     fn kernels(&self, index: usize, link: Link<'_>) -> Kernels {
         let (set, entrypoints) = (self.0.sets[index].clone(), self.0.entrypoints[index]);
+        let code = |function: &UserFunction| function.code.as_deref().cloned().or_else(|| link(function));
         Kernels {
             sites: set
                 .sites
                 .iter()
-                .map(|site| site.instantiate().linked(site.user.as_deref().and_then(link)))
+                .map(|site| site.instantiate().linked(site.user.as_deref().and_then(code)))
                 .collect(),
             set,
             entrypoints,

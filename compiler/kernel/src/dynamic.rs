@@ -1,6 +1,6 @@
 //! Builds a job from kernels that exist only at run time: the JIT's, and in tests the interpreter's.
 
-use flinkc_connectors::{Filter, Instance, Scan, open_sink, open_source};
+use flinkc_connectors::{Filter, Instance, Scan, open_rows, open_sink, open_source};
 use flinkc_core::connector::Predicate;
 use flinkc_core::job::{Job, NodeId};
 use flinkc_core::kernel::{Accumulator, Combine, Transform};
@@ -51,6 +51,9 @@ pub fn instantiate<E: Executable>(
         let inputs: Vec<NodeId> = node.inputs.iter().map(|&input| nodes[input]).collect();
         nodes.push(match &node.work {
             Work::Scan { source, .. } if source.is_host => *host_inputs.push_mut(job.add_host_input()),
+            Work::Scan { source, columns, .. } if let Some(rows) = &source.rows => {
+                job.add_source(open_rows(&source.table, rows.clone(), columns))
+            }
             Work::Scan { source, columns, filter, bounds } => {
                 let filter = filter.clone().map(|(id, columns)| Filter {
                     columns,
@@ -65,7 +68,6 @@ pub fn instantiate<E: Executable>(
             }
             Work::Values(rows) => job.add_source(Box::new(Values::new(rows))),
             Work::Operator(blueprint) => job.add_operator(&inputs, build(blueprint, kernels, &memory)),
-
             Work::Sink(sink) => job.add_sink(inputs[0], open_sink(&sink.table, &sink.insert, job.environment())?),
             Work::Result(table) => result.insert((inputs[0], table.clone())).0,
         });

@@ -1,6 +1,7 @@
 //! The runtime's operators, listed once for both back ends.
 
 use flinkc_connectors::LookupTable;
+use flinkc_core::Given;
 use flinkc_core::operator::*;
 use flinkc_core::row::Slot;
 use flinkc_core::state::StateLayout;
@@ -18,6 +19,7 @@ macro_rules! with_operators {
             Union(;)
             Limit(; offset: u64, count: u64)
             Unnest(collection, combine; options: UnnestOptions)
+            CallInBatches(arguments, combine; function: Given<dyn Batched>, types: BatchedTypes, may_wait: bool)
 
             GroupAggregate(key, accumulator; options: AggregateOptions)
             StreamJoin(left_key, right_key, combine; shape: JoinShape, updating: [bool; 2], ttls: [Option<u64>; 2])
@@ -45,6 +47,7 @@ macro_rules! with_operators {
             SortByTime(order; collation: Collation, time: Slot, late: Option<(i64, LatePolicy)>)
             FrameAggregate(key, accumulator, combine; options: FrameOptions)
             MatchRecognize(key, define, accumulator, measures; options: MatchOptions)
+            Process([keys: Transform]; options: ProcessOptions, code: ProcessCode)
 
             Sort(order; options: SortOptions; memory)
             HashAggregate(key, accumulator; layout: StateLayout, is_partial: bool; memory)

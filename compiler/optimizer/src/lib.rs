@@ -4,6 +4,7 @@
 //! physical plan by estimates of its rows. Operators that follow a clock then take the place of general ones
 //! where they can. The changes that each operator emits are inferred, and last the plan is divided among workers.
 
+mod batched;
 mod changelog;
 mod condition;
 mod dag;
@@ -44,7 +45,10 @@ impl Optimizer {
     /// Plans a job, or refuses one whose sinks cannot take its changes.
     pub fn optimize(&mut self, job: &Job) -> Result<PhysicalPlan> {
         let mut plan = self.for_one_worker(job)?;
-        if job.settings.may_spread || job.settings.asks_for_workers() {
+        // Workers would only queue for Python's lock.
+        let has_given_code =
+            || job.outputs.iter().flat_map(|(plan, _)| plan.user_functions()).any(|function| function.code.is_some());
+        if job.settings.may_spread && !has_given_code() || job.settings.asks_for_workers() {
             plan.distributions = distribute::distribute(&plan, job, &mut self.tables);
             plan.shows_distributions = job.settings.asks_for_workers();
         }
@@ -74,6 +78,7 @@ impl Optimizer {
         let plans = simplify(plans, &job.settings, cx);
         let mut plan = search::cheapest_plan(&plans, job, &mut self.tables, cx);
         scans::share(&mut plan, &self.tables, &job.settings);
+        batched::isolate_calls(&mut plan);
         time::specialize(&mut plan, &job.settings, watermarks)?;
         Ok(plan)
     }

@@ -2,27 +2,46 @@
 
 use std::fmt;
 
-use flinkc_core::{DataType, Field, Kind};
+use flinkc_core::operator::{Batched, ProcessCode, StateDeclaration};
+use flinkc_core::{DataType, Field, Given, Kind};
+use flinkc_functions::user::Implementation;
 
 use crate::Span;
 
-/// One overload of a function that the user wrote in Rust.
+/// One overload of a function that the user wrote.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct UserFunction {
     /// Its name in SQL, as it was declared.
     pub name: String,
-    /// Its path in Rust: only identifiers and `::`.
+    /// Its path in Rust: only identifiers and `::`. It is empty if the code is given.
     pub path: String,
+    /// Its code, if a program has given that.
+    pub code: Option<Given<Implementation>>,
     /// How it is called.
     pub kind: FunctionKind,
     /// The types of its parameters.
     pub parameters: Vec<DataType>,
+    /// Whether it has no parameters of its own, and takes whatever a call has.
+    pub takes_any: bool,
     /// The type of its result. For a table function that is an array of rows.
     pub result: DataType,
     /// Whether equal arguments give equal results. Even so, it is never called before the job runs.
     pub is_deterministic: bool,
     /// Where the statement gives its name.
     pub span: Span,
+}
+
+/// A user's logic for the rows of each key.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ProcessFunction {
+    /// Its name, by which a restore finds its state.
+    pub name: String,
+    /// Its code.
+    pub code: ProcessCode,
+    /// What it keeps for each key.
+    pub states: Vec<StateDeclaration>,
+    /// The name and the `ROW` of each output. The main one comes first.
+    pub outputs: Vec<Field>,
 }
 
 /// What a user function makes of what.
@@ -37,6 +56,16 @@ pub enum FunctionKind {
 }
 
 impl UserFunction {
+    /// Its code, if that takes many rows at a time.
+    pub fn batched(&self) -> Option<Given<dyn Batched>> {
+        if let Implementation::Batched(code) = self.code.as_deref()? { Some(Given(code.clone())) } else { None }
+    }
+
+    /// Whether it is no aggregate, or one whose accumulators can be merged.
+    pub fn merges(&self) -> bool {
+        !matches!(self.code.as_deref(), Some(Implementation::Accumulating(code)) if !code.merges())
+    }
+
     /// What its Rust code takes: the parameters as a row, except that an aggregate takes a lone one as it is.
     pub fn input(&self) -> Kind {
         match (self.kind, &self.parameters[..]) {

@@ -18,6 +18,11 @@ pub struct Span {
 }
 
 impl Span {
+    /// All of a text.
+    pub fn of(text: &str) -> Self {
+        Self { start: 0, end: text.len() }
+    }
+
     /// The least span that covers both.
     #[must_use]
     pub fn to(self, other: Self) -> Self {

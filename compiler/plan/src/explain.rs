@@ -6,7 +6,9 @@ use flinkc_core::error::printable;
 
 use crate::aggregate::AggregateCall;
 use crate::job::Target;
-use crate::logical::{Rank, RowPattern, SortKey, TemporalJoin, Timed, Unnest, Watermark, Window, WindowShape, Windows};
+use crate::logical::{
+    Process, Rank, RowPattern, SortKey, TemporalJoin, Timed, Unnest, Watermark, Window, WindowShape, Windows,
+};
 use crate::physical::PhysicalPlan;
 use crate::{Column, Expr, Plan, Relation};
 
@@ -54,6 +56,7 @@ fn line(plan: &Plan) -> String {
             format!("TemporalJoin {} as of [{time}]{}", join.kind, clauses.condition("on", &join.condition))
         }
         Relation::Timed(Timed::Match(found)) => clauses.pattern(&found.pattern),
+        Relation::Timed(Timed::Process(process)) => clauses.process(process),
     }
 }
 
@@ -103,6 +106,10 @@ impl Clauses<'_> {
             }
         };
         format!("{shape} on [{}]", time.display(&self.input))
+    }
+
+    pub fn process(&self, process: &Process) -> String {
+        format!("Process {} by [{}]", process.function.name, names(&self.output[..process.key_width]))
     }
 
     pub fn pattern(&self, pattern: &RowPattern) -> String {

@@ -70,7 +70,7 @@ fn binding(function: &UserFunction, retracts: bool) -> TokenStream {
 }
 
 /// The parser has checked that the path is only identifiers and `::`.
-fn path(text: &str) -> TokenStream {
+pub fn path(text: &str) -> TokenStream {
     let tokens = |text: &str| text.parse::<TokenStream>().expect("a path is Rust");
     match text.strip_prefix("self::").or(text.starts_with("super::").then_some(text)).map(tokens) {
         Some(relative) => quote!(super::super::#relative),

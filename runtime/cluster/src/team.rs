@@ -32,7 +32,7 @@ pub struct Team<'a> {
     pub open: &'a (dyn Fn(Seat) -> Result<Job> + Sync),
     /// Once it is set, the job ends with a savepoint.
     pub stop: &'a AtomicBool,
-    /// Once it is set, a job with several workers ends as if its output had been closed.
+    /// Once it is set, the job ends as if its output had been closed.
     pub cancel: &'a AtomicBool,
     /// Is set once the job has begun, or has lost a peer. Any earlier error is a mistake, and no passing failure.
     pub may_restart: &'a AtomicBool,
@@ -55,7 +55,7 @@ impl Team<'_> {
         job.go_alone();
         job.begin(self.options, None)?;
         self.may_restart.store(true, Ordering::Relaxed);
-        job.run(self.stop).map(|()| job.has_finished())
+        job.run_unless_cancelled(self.stop, self.cancel).map(|()| job.has_finished())
     }
 
     /// The same as one of several processes.

@@ -26,6 +26,7 @@ mod jdbc;
 mod kafka;
 #[cfg(any(feature = "jdbc", feature = "kafka"))]
 mod ledger;
+mod memory;
 mod options;
 mod print;
 pub mod quantity;
@@ -43,8 +44,11 @@ use flinkc_core::connector::{Lookup, OpenLookup, Sink, Source};
 use flinkc_core::error::quoted;
 use flinkc_core::types::quote_identifier;
 use flinkc_core::{DataType, Environment, Error, Result};
+#[cfg(feature = "parquet")]
+pub use format::arrow;
 pub use format::charset::detect as detect_encoding;
 pub use instance::{BuiltJob, Instance, check_path, resolve_paths, snapshot_path};
+pub use memory::open_rows;
 use options::{Checked, Options, unknown_name};
 pub use stdout::write_lines;
 pub use table::*;

@@ -1,7 +1,11 @@
 //! The error of a running job, and the helpers that keep its messages safe to print.
 
+use std::any::Any;
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::Arc;
+
+use crate::Given;
 
 /// The result of anything that can fail while a job runs.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -15,6 +19,7 @@ struct Details {
     message: String,
     help: Option<String>,
     outlook: Outlook,
+    cause: Option<Given<dyn Any + Send + Sync>>,
 }
 
 /// What starting the job again would come to.
@@ -34,7 +39,7 @@ impl Error {
     /// An error with this message.
     #[cold]
     pub fn new(message: impl Into<String>) -> Self {
-        Self(Box::new(Details { message: message.into(), help: None, outlook: Outlook::Unknown }))
+        Self(Box::new(Details { message: message.into(), help: None, outlook: Outlook::Unknown, cause: None }))
     }
 
     /// The reader of the results went away, which ends a run quietly.
@@ -55,6 +60,20 @@ impl Error {
     #[doc(hidden)]
     pub fn outlook(&self) -> Outlook {
         self.0.outlook
+    }
+
+    /// Takes along what a user's function threw, for the host that it came from.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_cause(mut self, cause: impl Any + Send + Sync) -> Self {
+        self.0.cause = Some(Given(Arc::new(cause)));
+        self
+    }
+
+    /// See [`Error::with_cause`].
+    #[doc(hidden)]
+    pub fn thrown<T: Any>(&self) -> Option<&T> {
+        self.0.cause.as_ref()?.downcast_ref()
     }
 
     /// Adds the advice that is shown below the message.
@@ -122,6 +141,10 @@ impl fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
+
+// Nothing can change the cause.
+impl std::panic::UnwindSafe for Error {}
+impl std::panic::RefUnwindSafe for Error {}
 
 /// Escapes the characters that would steer a terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {

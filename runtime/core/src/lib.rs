@@ -7,6 +7,7 @@ pub mod checkpoint;
 pub mod connector;
 pub mod context;
 pub mod error;
+mod given;
 pub mod job;
 pub mod kernel;
 pub mod nfa;
@@ -20,6 +21,7 @@ pub mod value;
 
 pub use context::{Context, Environment};
 pub use error::{Error, Result};
+pub use given::Given;
 pub use row::{Batch, RowKind};
 pub use types::{DataType, Field, Kind, RowType};
 pub use value::Value;

@@ -4,10 +4,13 @@
 //! [`Implementation`] at its site. Generated Rust calls the method of the same name itself, so that it can be inlined.
 //! Arguments and results are in their encoded form.
 
+use std::any::Any;
 use std::sync::Arc;
 
+use flinkc_core::operator::{Batched, BatchedTypes};
 use flinkc_core::state::Entry;
-use flinkc_core::{Context, Error, Result};
+use flinkc_core::value::Row;
+use flinkc_core::{Batch, Context, DataType, Error, Field, Result, RowKind, RowType};
 use flinkc_declare::function;
 
 use crate::declaration::{Rest, Site};
@@ -22,7 +25,15 @@ pub trait Callable: Send + Sync {
 }
 
 /// An aggregate function, whose accumulator is the object in the entry's slot `at`. The site's first argument is `at`.
-pub trait Accumulating: Send + Sync {
+pub trait Accumulating: Any + Send + Sync {
+    /// Whether it has `retract`.
+    fn retracts(&self) -> bool;
+
+    /// Whether it has `merge`.
+    fn merges(&self) -> bool {
+        true
+    }
+
     /// Counts a row in.
     fn accumulate(&self, cx: &Context, site: &Site, entry: &mut Entry<'_>, at: i32, row: &[Encoded<'_>]) -> Result<()>;
 
@@ -41,14 +52,39 @@ pub trait Accumulating: Send + Sync {
 pub enum Implementation {
     /// A scalar or table function.
     Callable(Arc<dyn Callable>),
+    /// The same, if it takes many rows at a time.
+    Batched(Arc<dyn Batched>),
     /// An aggregate function.
     Accumulating(Arc<dyn Accumulating>),
 }
 
 #[function(volatile)]
 fn call<'a>(cx: &'a Context, site: &'a Site, arguments: Rest<'a, '_>) -> Result<Option<&'a [u8]>> {
-    let Some(Implementation::Callable(function)) = site.implementation() else { return Err(not_linked()) };
-    function.call(cx, site, arguments.encoded())
+    match site.implementation() {
+        Some(Implementation::Callable(function)) => function.call(cx, site, arguments.encoded()),
+        Some(Implementation::Batched(function)) => call_alone(&**function, cx, site, arguments.encoded()),
+        _ => Err(not_linked()),
+    }
+}
+
+/// The types of a call with these arguments and this result.
+pub fn batched_types(arguments: impl Iterator<Item = DataType>, result: &DataType) -> BatchedTypes {
+    let arguments = arguments.enumerate().map(|(index, ty)| Field::new(format!("f{index}"), ty));
+    BatchedTypes {
+        arguments: RowType::new(arguments.collect()),
+        result: RowType::new(vec![Field::new("result", result.clone())]),
+    }
+}
+
+/// A batch of one row, for a call that cannot have an operator of its own, as in the condition of an outer join.
+fn call_alone<'a>(function: &dyn Batched, cx: &'a Context, site: &Site, values: &[Encoded<'_>]) -> Result<Encoded<'a>> {
+    let types = batched_types(site.arguments().iter().cloned(), site.result());
+    let (mut arguments, mut results) = (Batch::default(), Batch::default());
+    let mut row = arguments.begin(types.arguments.layout().fixed_size());
+    types.arguments.layout().slots().iter().zip(values).for_each(|(&slot, &value)| row.set_field(slot, value));
+    arguments.commit(RowKind::Insert)?;
+    function.call(cx, &types, &arguments, &mut results)?;
+    Ok(Row::new(&types.result, results.row(0)).get(0).map(|result| &*cx.bytes(result.bytes)))
 }
 
 #[function]

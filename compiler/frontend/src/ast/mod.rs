@@ -6,8 +6,11 @@ mod table;
 mod time;
 mod window;
 
+use std::sync::Arc;
+
 use flinkc_core::DataType;
 use flinkc_plan::Span;
+use flinkc_plan::catalog::UserFunction;
 pub use query::*;
 pub use statement::*;
 pub use table::*;
@@ -68,6 +71,8 @@ pub enum ExprKind {
 pub struct Call {
     /// In upper case, since the names of functions are not case-sensitive.
     pub name: Name,
+    /// The function itself, if a program calls one that no catalog has.
+    pub function: Option<Arc<UserFunction>>,
     pub arguments: Vec<Expr>,
     /// Whether the argument is `*`.
     pub star: bool,
@@ -87,6 +92,7 @@ impl Call {
     pub fn new(name: Name, arguments: Vec<Expr>) -> Self {
         Self {
             name,
+            function: None,
             arguments,
             star: false,
             distinct: false,

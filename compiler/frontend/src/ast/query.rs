@@ -1,10 +1,10 @@
 //! Queries.
 
-use flinkc_plan::Span;
 use flinkc_plan::expr::Comparison;
 use flinkc_plan::logical::JoinKind;
+use flinkc_plan::{Plan, Span};
 
-use super::{Call, Expr, MatchRecognize, Name, Path, Properties, SortKey, Window, Windowing};
+use super::{Call, Expr, MatchRecognize, Name, Path, Process, Properties, SortKey, Table, Window, Windowing};
 
 #[derive(Clone, Debug)]
 pub struct Query {
@@ -25,6 +25,8 @@ pub enum QueryKind {
     },
     With(Vec<(Alias, Query)>, Box<Query>),
     Ordered(Box<Query>, Ordering),
+    /// A table of the Table API, which is valid already.
+    Planned(Plan),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -123,6 +125,8 @@ pub struct TableRef {
 pub enum TableKind {
     /// With the options of its hint.
     Named(Path, Properties),
+    /// A table that no catalog has, with what messages call it.
+    Anonymous(Name, Box<Table>),
     Subquery(Box<Query>),
     /// A subquery that can read the tables before it.
     Lateral(Box<Query>),
@@ -133,12 +137,15 @@ pub enum TableKind {
     /// `FOR SYSTEM_TIME AS OF`.
     AsOf(Box<TableRef>, Box<Expr>),
     Match(Box<MatchRecognize>),
+    Process(Box<Process>),
 }
 
 #[derive(Clone, Debug)]
 pub enum Spread {
     Unnest(Box<Expr>),
     Function(Box<Call>),
+    /// The array of rows that a table aggregate has given.
+    Emitted(Box<Expr>),
 }
 
 #[derive(Clone, Debug)]

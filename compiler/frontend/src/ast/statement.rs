@@ -36,6 +36,8 @@ pub enum StatementKind {
 #[derive(Clone, Debug)]
 pub struct Insert {
     pub table: Path,
+    /// The table itself, if no catalog has it. Without physical columns it has those of the query.
+    pub definition: Option<Box<Table>>,
     pub overwrite: bool,
     /// Those of an `OPTIONS` hint.
     pub options: Properties,

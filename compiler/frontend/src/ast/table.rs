@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use flinkc_core::DataType;
+use flinkc_core::{Batch, DataType, Given};
 use flinkc_plan::Span;
 
 use super::{Expr, Name, Path, View};
@@ -17,6 +17,8 @@ pub struct Table {
     pub distribution: Option<Distribution>,
     pub partition_keys: Vec<Name>,
     pub options: Properties,
+    /// Its rows, if a program has handed them over whole.
+    pub rows: Option<Given<[Batch]>>,
 }
 
 #[derive(Clone, Debug)]

@@ -1,7 +1,10 @@
 //! The clauses of `FROM` that speak of time.
 
+use std::sync::Arc;
+
 use flinkc_core::nfa::{Pattern, Skip};
 use flinkc_plan::Span;
+use flinkc_plan::catalog::ProcessFunction;
 
 use super::{Expr, Name, SortKey, TableRef};
 
@@ -60,4 +63,14 @@ pub struct MatchRecognize {
     pub variables: Vec<String>,
     pub within: Option<Expr>,
     pub definitions: Vec<(Name, Expr)>,
+}
+
+/// A call of a process function.
+#[derive(Clone, Debug)]
+pub struct Process {
+    pub function: Arc<ProcessFunction>,
+    /// Each with the columns of its key.
+    pub inputs: Vec<(TableRef, Vec<Name>)>,
+    /// The output that is read, if not the main one.
+    pub output: Option<Name>,
 }

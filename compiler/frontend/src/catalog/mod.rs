@@ -130,6 +130,13 @@ impl Catalog {
         within.map(|((identifier, _), object)| (identifier.name.as_str(), object)).collect()
     }
 
+    /// The temporary objects of a database.
+    pub fn temporary<'a>(&'a self, namespace: &'a Namespace) -> impl Iterator<Item = (&'a str, &'a Object)> {
+        let within =
+            self.objects.iter().filter(move |((name, temporary), _)| *temporary && name.namespace == *namespace);
+        within.map(|((identifier, _), object)| (identifier.name.as_str(), object))
+    }
+
     /// The tables that a query sees, in all databases.
     pub fn tables(&self) -> impl Iterator<Item = &Table> {
         let visible = self

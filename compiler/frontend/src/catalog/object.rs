@@ -1,7 +1,6 @@
 //! Tables and views.
 
-use std::cell::RefCell;
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use flinkc_plan::{Column, Expr, Plan};
 
@@ -11,8 +10,8 @@ use crate::ast::{self, Name, Noun};
 /// Something that a query can read.
 #[derive(Clone)]
 pub enum Object {
-    Table(Rc<Table>),
-    View(Rc<View>),
+    Table(Arc<Table>),
+    View(Arc<View>),
 }
 
 /// A table whose definition has been checked. Its options are checked at each use, since a hint can change them.
@@ -41,7 +40,13 @@ pub struct View {
     /// The tables and views that its query names.
     pub reads: Vec<Identifier>,
     /// Its plan, and the version of the catalog and the runtime mode for which that holds.
-    pub plan: RefCell<(Plan, (u64, bool))>,
+    pub plan: Mutex<(Plan, (u64, bool))>,
+}
+
+impl View {
+    pub fn kept_plan(&self) -> MutexGuard<'_, (Plan, (u64, bool))> {
+        self.plan.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 impl Object {

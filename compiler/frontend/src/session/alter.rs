@@ -8,7 +8,7 @@ use crate::ast::{self, Alteration, Column, Name, Path, Position};
 use crate::catalog::Table;
 use crate::validate::{check_distinct, find_column};
 
-impl Session<'_> {
+impl Session {
     pub(super) fn alter_table(&mut self, table: &Table, path: &Path, alteration: Alteration) -> Result<Table> {
         let mut declared = table.declared.clone();
         let lacks = |what: &str| Diagnostic::new(path.span(), format!("`{path}` has no {what}"));

@@ -8,7 +8,7 @@ use flinkc_plan::{Diagnostic, Result};
 use super::Session;
 use crate::ast::{Create, Existing, IfTaken};
 
-impl Session<'_> {
+impl Session {
     pub(super) fn create_function(&mut self, create: &Create, function: UserFunction) -> Result<()> {
         let name = &create.name.last().text;
         let mut overloads = self.catalog.functions(name).to_vec();

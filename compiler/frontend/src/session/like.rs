@@ -18,6 +18,7 @@ pub fn merge(source: &Table, own: Table, like: &Like) -> Result<Table> {
     let some = |keys: Vec<_>| Some(keys).filter(|keys| !keys.is_empty());
     let (partitions, own_partitions) = (some(source.partition_keys.clone()), some(own.partition_keys));
     Ok(Table {
+        rows: None,
         columns: merge_columns(source, own.columns, like)?,
         watermark: like
             .pick(Feature::Watermarks, "a watermark", &source.watermark, own.watermark, |it| it.column.span)?,

@@ -1,6 +1,7 @@
 //! Applies statements in order: definitions change the catalog, and the rest become jobs.
 
 mod alter;
+mod api;
 mod config;
 mod function;
 mod like;
@@ -49,28 +50,33 @@ impl Options {
     }
 }
 
-pub struct Session<'a> {
-    options: &'a Options,
+/// The definitions and options that the statements so far have left, and their jobs.
+pub struct Session {
+    options: Options,
     catalog: Catalog,
     config: Config,
     script: Script,
     ttl_hints: Vec<TtlHint>,
+    noted: HashSet<String>,
 }
 
 /// A plan, and where its rows go.
 type Output = (Plan, Target);
 
-impl<'a> Session<'a> {
-    pub fn new(options: &'a Options) -> Self {
+impl Session {
+    /// A session without definitions.
+    pub fn new(options: Options) -> Self {
         Self {
             options,
             catalog: Catalog::default(),
             config: Config::default(),
             script: Script::default(),
             ttl_hints: Vec::new(),
+            noted: HashSet::new(),
         }
     }
 
+    /// Validates a statement, and acts on it or adds its job.
     pub fn apply(&mut self, Statement { kind, explain, hints, span }: Statement) -> Result<()> {
         hints.iter().try_for_each(|hint| self.note_hint(hint))?;
         let mut outputs = Vec::new();
@@ -105,16 +111,16 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    pub fn finish(mut self) -> Script {
-        let mut seen = HashSet::new();
-        self.script.notes.retain(|note| seen.insert(note.clone()));
-        self.script
+    /// The jobs since the last call, and the notes that are new.
+    pub fn take_script(&mut self) -> Script {
+        self.script.notes.retain(|note| self.noted.insert(note.clone()));
+        std::mem::take(&mut self.script)
     }
 
     fn validator(&mut self) -> Validator<'_> {
         Validator::new(
             &self.catalog,
-            self.options,
+            &self.options,
             self.config.settings.batch,
             &mut self.script.notes,
             &mut self.ttl_hints,
@@ -137,6 +143,9 @@ impl<'a> Session<'a> {
     }
 
     fn insert(&mut self, insert: &Insert) -> Result<Output> {
+        if let Some(declared) = &insert.definition {
+            return self.insert_anonymous(insert, (**declared).clone());
+        }
         let enforcers = self.config.enforcers;
         let mut validator = self.validator();
         let (_, Object::Table(table)) = validator.object(&insert.table)? else {

@@ -10,7 +10,7 @@ use crate::catalog::{Databases, Namespace, too_long};
 
 const IN_MEMORY: &str = "generic_in_memory";
 
-impl Session<'_> {
+impl Session {
     pub(super) fn create_catalog(&mut self, create: &Create, options: &Properties) -> Result<()> {
         let name = catalog_name(&create.name)?;
         if self.catalog.catalogs.contains_key(&name.text) {

@@ -1,6 +1,6 @@
 //! What tables and views have in common: taking a name, changing it, and giving it up.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use flinkc_plan::tuning::Sampling;
 use flinkc_plan::{Diagnostic, Result};
@@ -10,7 +10,7 @@ use crate::ast::{self, Alteration, Create, Existing, IfTaken, Name, Noun, Path};
 use crate::catalog::{Identifier, Object, Table};
 use crate::validate::find_column;
 
-impl Session<'_> {
+impl Session {
     /// Defines the object unless the statement keeps an older one, and returns the one that has the name.
     pub(super) fn define(&mut self, create: &Create, object: Object) -> Result<Object> {
         let (identifier, kept) = self.claim(create, object.noun())?;
@@ -42,7 +42,7 @@ impl Session<'_> {
     }
 
     pub(super) fn create_view(&mut self, create: &Create, view: ast::View) -> Result<()> {
-        let view = Rc::new(self.validator().define_view(view)?);
+        let view = Arc::new(self.validator().define_view(view)?);
         self.define(create, Object::View(view))?;
         self.check_not_circular(&create.name)
     }
@@ -72,10 +72,10 @@ impl Session<'_> {
             (Some(object), Alteration::RenameTo(name)) => return self.rename(&identifier, temporary, object, &name),
             (Some(Object::View(older)), Alteration::Redefine(view)) => {
                 let view = ast::View { comment: view.comment.or_else(|| older.declared.comment.clone()), ..view };
-                Object::View(Rc::new(self.validator().define_view(view)?))
+                Object::View(Arc::new(self.validator().define_view(view)?))
             }
             (Some(Object::Table(table)), alteration) => {
-                Object::Table(Rc::new(self.alter_table(&table, path, alteration)?))
+                Object::Table(Arc::new(self.alter_table(&table, path, alteration)?))
             }
             (Some(Object::View(_)), _) => unreachable!("a view is only renamed or redefined"),
         };
@@ -92,7 +92,7 @@ impl Session<'_> {
         columns.iter().try_for_each(|column| find_column(&table.declared, column).map(drop))?;
         let temporary = self.catalog.get(&identifier, true).is_some();
         let analyzed = Table { is_analyzed: true, ..Table::clone(&table) };
-        self.catalog.insert(identifier, temporary, Object::Table(Rc::new(analyzed)));
+        self.catalog.insert(identifier, temporary, Object::Table(Arc::new(analyzed)));
         if self.options.sampling == Sampling::Never {
             self.script.notes.push(
                 "ANALYZE TABLE reads data only under `flinkc run`; elsewhere declare 'statistics.row-count'".into(),
@@ -108,7 +108,7 @@ impl Session<'_> {
             return Err(already_exists(path, other.noun()).help("choose another name, or DROP that one first"));
         }
         if let Object::Table(table) = &mut object {
-            *table = Rc::new(Table { name: path.last().clone(), ..Table::clone(table) });
+            *table = Arc::new(Table { name: path.last().clone(), ..Table::clone(table) });
         }
         self.catalog.remove(old, temporary);
         self.catalog.insert(new, temporary, object);

@@ -11,7 +11,7 @@ use crate::ast::{self, ColumnKind, ExprKind, Name, NameFilter, Noun, Path, Show,
 use crate::catalog::Object;
 use crate::validate::built_in_functions;
 
-impl Session<'_> {
+impl Session {
     pub(super) fn show(&mut self, show: &Show, span: Span) -> Result<Plan> {
         let (columns, rows) = self.listing(&show.subject)?;
         let plan = Plan::new(Relation::Values(rows), Vec::new(), columns, span);

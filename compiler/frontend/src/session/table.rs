@@ -1,6 +1,6 @@
 //! `CREATE TABLE`, and `CREATE TABLE AS`.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use flinkc_plan::{Column, Diagnostic, Plan, Result, Span};
 
@@ -10,7 +10,7 @@ use crate::ast::{self, ColumnKind, Create, Insert, Like, Name, Noun, Properties,
 use crate::catalog::{Object, Table};
 use crate::validate::check_distinct;
 
-impl Session<'_> {
+impl Session {
     pub(super) fn create_table(&mut self, create: &Create, declared: ast::Table, like: Option<&Like>) -> Result<()> {
         let table = match like {
             None => self.checked_table(create.name.last(), declared)?,
@@ -25,7 +25,7 @@ impl Session<'_> {
                     .map_err(|error| inherited(error, &create.name, span, "copied here"))?
             }
         };
-        self.define(create, Object::Table(Rc::new(table))).map(drop)
+        self.define(create, Object::Table(Arc::new(table))).map(drop)
     }
 
     /// Returns what is written to the table. To `explain` it defines nothing.
@@ -41,12 +41,13 @@ impl Session<'_> {
         let filled: Vec<Name> =
             plan.columns.iter().map(|column| Name { text: column.name.clone(), span: path.span() }).collect();
         declared.columns = merge_columns(declared.columns, &in_order(&plan, order)?, query.span)?;
-        let new = Object::Table(Rc::new(self.checked_table(path.last(), declared)?));
+        let new = Object::Table(Arc::new(self.checked_table(path.last(), declared)?));
         let object =
             if explain { self.claim(create, Noun::Table)?.1.unwrap_or(new) } else { self.define(create, new)? };
         let Object::Table(table) = object else { return Err(wrong_noun(path, Noun::View, Noun::Table, "DROP")) };
         let insert = Insert {
             table: path.clone(),
+            definition: None,
             overwrite: false,
             options: Properties::new(),
             partition: Vec::new(),
@@ -55,6 +56,16 @@ impl Session<'_> {
         };
         let enforcers = self.config.enforcers;
         self.validator().write(&plan, &insert, &table, enforcers)
+    }
+
+    /// Returns what is written to a table that no catalog has.
+    pub(super) fn insert_anonymous(&mut self, insert: &Insert, mut declared: ast::Table) -> Result<Output> {
+        let (plan, enforcers) = (self.validator().query(&insert.query)?, self.config.enforcers);
+        if !declared.columns.iter().any(|column| matches!(column.kind, ColumnKind::Physical(_))) {
+            declared.columns = merge_columns(declared.columns, &in_order(&plan, &[])?, insert.query.span)?;
+        }
+        let table = self.checked_table(insert.table.last(), declared)?;
+        self.validator().write(&plan, insert, &table, enforcers)
     }
 
     pub(super) fn checked_table(&mut self, name: &Name, declared: ast::Table) -> Result<Table> {

@@ -120,14 +120,9 @@ impl Reader<'_, '_> {
         self.eat_any(&ON_NULL).map_or(default, |clause| clause.trim_end_matches(" ON NULL"))
     }
 
-    /// An expression, turned into JSON text unless it is that already.
     fn as_json(&mut self) -> Result<Expr> {
         let value = self.expr()?;
-        let (span, is_marked) = (value.span, self.eat("FORMAT JSON"));
-        Ok(match &value.kind {
-            ExprKind::Call(call) if CONSTRUCTORS.contains(&call.name.text.as_str()) => value,
-            _ => Expr::call(if is_marked { "JSON" } else { "JSON_STRING" }, vec![value], span),
-        })
+        Ok(as_json(value, self.eat("FORMAT JSON")))
     }
 
     /// The word of the `ON NULL` clause, then the arguments of each item before it.
@@ -159,6 +154,14 @@ impl Reader<'_, '_> {
             }
         }
         Ok(clauses.map(|clause| clause.unwrap_or(("NULL", None))))
+    }
+}
+
+/// An expression, turned into JSON text unless it is that already, or `is_marked` as that.
+pub fn as_json(value: Expr, is_marked: bool) -> Expr {
+    match (&value.kind, value.span) {
+        (ExprKind::Call(call), _) if CONSTRUCTORS.contains(&call.name.text.as_str()) => value,
+        (_, span) => Expr::call(if is_marked { "JSON" } else { "JSON_STRING" }, vec![value], span),
     }
 }
 

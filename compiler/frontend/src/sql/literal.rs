@@ -30,7 +30,7 @@ pub fn number(text: &str, span: Span) -> Result<Expr> {
     }
 }
 
-pub fn binary(digits: &str, span: Span) -> Result<Expr> {
+pub(super) fn binary(digits: &str, span: Span) -> Result<Expr> {
     let digit = |byte: u8| char::from(byte).to_digit(16);
     let byte = |pair: &[u8]| Some((digit(pair[0])? << 4 | digit(*pair.get(1)?)?) as u8);
     let bytes: Option<Vec<u8>> = digits.as_bytes().chunks(2).map(byte).collect();

@@ -22,16 +22,13 @@ pub struct Tokens {
 }
 
 impl Tokens {
-    pub fn new(script: &str) -> Result<Self> {
-        if script.len() > MAX_SCRIPT_BYTES {
-            let message = format!("the script is over the limit of {} MiB", MAX_SCRIPT_BYTES >> 20);
-            return Err(Diagnostic::new(Span::default(), message).help("read large data from a file, not from VALUES"));
-        }
-        Self::within(script, Span { start: 0, end: script.len() })
-    }
-
     /// The tokens of a part of the script.
     pub fn within(script: &str, part: Span) -> Result<Self> {
+        if part.end - part.start > MAX_SCRIPT_BYTES {
+            let message = format!("the script is over the limit of {} MiB", MAX_SCRIPT_BYTES >> 20);
+            let start = Span { end: part.start, ..part };
+            return Err(Diagnostic::new(start, message).help("read large data from a file, not from VALUES"));
+        }
         let mut offsets = Offsets::new(script, part);
         let found = Tokenizer::new(&Flink::default(), offsets.rest).tokenize_with_location().map_err(|error| {
             let start = offsets.advance_to(error.location);

@@ -18,7 +18,7 @@ pub fn names() -> impl Iterator<Item = &'static str> {
 impl Binder<'_, '_> {
     /// The aggregate function that `call` names, if it names one. Of a user's it is the first overload.
     pub(super) fn aggregate_function(&self, call: &Call) -> Option<AggregateFunction> {
-        match self.validator.catalog.functions(&call.name.text).first() {
+        match self.overloads(call).first() {
             Some(declared) => {
                 (declared.kind == FunctionKind::Aggregate).then(|| AggregateFunction::User(declared.clone()))
             }
@@ -57,7 +57,7 @@ impl Binder<'_, '_> {
         let operands = call.arguments.iter().map(|argument| self.operand(argument)).collect::<Result<Vec<_>>>()?;
         if let AggregateFunction::User(_) = function {
             let arguments = operands.into_iter().map(|operand| operand.expr).collect();
-            let (overload, arguments) = function::resolve(self.validator.catalog.functions(name), arguments, span)?;
+            let (overload, arguments) = function::resolve(self.overloads(call), arguments, span)?;
             return Ok(AggregateCall::new(AggregateFunction::User(overload), arguments));
         }
         let arguments = function::aggregate_arguments(name, function.declaration(), &operands, span)?;

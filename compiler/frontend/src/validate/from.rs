@@ -20,6 +20,11 @@ impl Validator<'_> {
         let (alias, span) = (table.alias.as_ref(), table.span);
         let (plan, path) = match &table.kind {
             TableKind::Named(path, options) => self.named(path, options)?,
+            TableKind::Anonymous(name, declared) => {
+                let table = self.define_table(name, (**declared).clone())?;
+                (self.scan(&table, &Properties::new(), span)?, Vec::new())
+            }
+            TableKind::Process(call) => (self.process(call, span)?, Vec::new()),
             TableKind::Subquery(query) | TableKind::Lateral(query) => (self.relation(query)?, Vec::new()),
             TableKind::Spread(source, numbered) => {
                 let table = SpreadTable { source, numbered: *numbered, alias, span };

@@ -33,7 +33,9 @@ impl Validator<'_> {
     }
 
     pub(super) fn is_fed(&self, table: &Table) -> bool {
-        self.options.hosted && table.declared.options.keys().all(|key| key == MODE || statistics::is_declaration(key))
+        self.options.hosted
+            && table.declared.rows.is_none()
+            && table.declared.options.keys().all(|key| key == MODE || statistics::is_declaration(key))
     }
 }
 
@@ -64,5 +66,5 @@ pub(super) fn source(definition: &Table) -> Result<Source> {
     };
     // The input ends when the host finishes the query.
     let traits = SourceTraits { bounded: true, updating, upserts, ..SourceTraits::default() };
-    Ok(Source { table, traits, is_host: true, is_looked_up: false, statistics: access.statistics()? })
+    Ok(Source { table, traits, is_host: true, rows: None, is_looked_up: false, statistics: access.statistics()? })
 }

@@ -102,6 +102,7 @@ impl<'a> Validator<'a> {
     fn plan(&mut self, query: &Query, is_observed: bool) -> Result<Plan> {
         let plan = match &query.kind {
             QueryKind::Select(select) => self.select(select, &Ordering::default(), false, query.span)?,
+            QueryKind::Planned(plan) => plan.clone(),
             QueryKind::Values(rows) => self.values(rows, query.span)?,
             QueryKind::SetOperation { operator, distinct, inputs } => {
                 self.set_operation(*operator, *distinct, inputs, query.span)?

@@ -54,7 +54,7 @@ impl Validator<'_> {
         let &SpreadTable { source, numbered, alias, span } = table;
         let mut binder = Binder::new(self, scope, "FROM").allowing(Allowed::Subqueries);
         let mut collection = [match source {
-            Spread::Unnest(collection) => binder.bind(collection)?,
+            Spread::Unnest(collection) | Spread::Emitted(collection) => binder.bind(collection)?,
             Spread::Function(call) => binder.table_function(call, span)?,
         }];
         let input = self.compute(left.clone(), &mut collection)?;
@@ -74,7 +74,8 @@ impl Validator<'_> {
             let operands = [collection, null].map(|expr| Operand { expr, span });
             collection = Binder::new(self, scope, "FROM").apply("ARRAY_REMOVE", &operands, span)?;
         }
-        let mut rows = input.unnest(Unnest { collection, numbered, is_outer }, span);
+        let is_plain = matches!(source, Spread::Emitted(_));
+        let mut rows = input.unnest(Unnest { collection, numbered, is_outer, is_plain }, span);
         if has_null_rows && !is_outer {
             rows = rows.filter(rows.column(input.columns.len()).is_null().negated());
         }

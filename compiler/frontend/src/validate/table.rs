@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use flinkc_connectors::{self as connectors, Place, TableError};
+use flinkc_connectors::{self as connectors, Place, SourceTraits, TableError};
 use flinkc_core::error::quoted;
 use flinkc_core::{DataType, Kind};
 use flinkc_functions::cast::is_castable;
@@ -31,10 +31,22 @@ impl Validator<'_> {
         let access = Access::new(definition, hints, |_| true, span)?;
         let source = if self.is_fed(definition) && hints.is_empty() {
             host::source(definition)?
+        } else if let Some(rows) = &definition.declared.rows {
+            let count = rows.iter().map(|batch| batch.len() as u64).sum();
+            let (traits, statistics) =
+                (SourceTraits { bounded: true, ..<_>::default() }, Statistics { rows: Some(count), ..<_>::default() });
+            Source {
+                table: access.as_declared(),
+                traits,
+                is_host: false,
+                rows: Some(rows.clone()),
+                is_looked_up: false,
+                statistics,
+            }
         } else {
             let table = self.guard_secrets(access.for_connector(is_castable)?);
             let traits = connectors::check_source(&table, self.notes).map_err(|error| access.explain(&error))?;
-            Source { table, traits, is_host: false, is_looked_up: false, statistics: access.statistics()? }
+            Source { table, traits, is_host: false, rows: None, is_looked_up: false, statistics: access.statistics()? }
         };
         let stored: Vec<Column> =
             source.table.columns.iter().map(|column| Column::new(&column.name, column.ty.clone())).collect();

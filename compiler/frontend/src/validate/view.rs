@@ -1,7 +1,6 @@
 //! Views. A view's plan is kept, and made again once the catalog or the runtime mode has changed.
 
-use std::cell::RefCell;
-use std::rc::Rc;
+use std::sync::{Arc, Mutex};
 
 use flinkc_functions::cast::is_castable;
 use flinkc_plan::limits::MAX_PLAN_SIZE;
@@ -17,14 +16,14 @@ impl<'a> Validator<'a> {
         let query_columns = query.columns.iter().map(|column| column.name.clone()).collect();
         let plan = rename(query, &declared.columns)?;
         let (namespace, columns) = (self.namespace.clone(), plan.columns.clone());
-        let plan = RefCell::new((plan, self.circumstances()));
+        let plan = Mutex::new((plan, self.circumstances()));
         Ok(View { declared, namespace, columns, query_columns, reads: self.reads, plan })
     }
 
     /// The plan of the view that a query names as `path`.
-    pub fn view_plan(&mut self, view: &'a Rc<View>, path: &Path) -> Result<Plan> {
+    pub fn view_plan(&mut self, view: &'a Arc<View>, path: &Path) -> Result<Plan> {
         let (catalog, now) = (self.catalog, self.circumstances());
-        let is_stale = |view: &View| view.plan.borrow().1 != now;
+        let is_stale = |view: &View| view.kept_plan().1 != now;
         // The innermost views go first, so that a long chain of them needs no deep stack.
         let mut pending = Vec::from_iter(is_stale(view).then(|| (view, view.reads.iter())));
         while let Some((outer, reads)) = pending.last_mut() {
@@ -36,10 +35,10 @@ impl<'a> Validator<'a> {
                 None => {
                     let context = format!("the view `{path}` is read here");
                     let plan = self.replan(outer).map_err(|error| error.label(path.span(), context))?;
-                    outer.plan.replace((plan, now));
+                    *outer.kept_plan() = (plan, now);
                     pending.pop();
                 }
-                Some(inner) if pending.iter().any(|(other, _)| Rc::ptr_eq(other, inner)) => {
+                Some(inner) if pending.iter().any(|(other, _)| Arc::ptr_eq(other, inner)) => {
                     return Err(Diagnostic::new(path.span(), format!("the view `{path}` has no end"))
                         .label(inner.declared.query.span, "this query reads its own result")
                         .help("give the view a name that its query does not use"));
@@ -48,7 +47,7 @@ impl<'a> Validator<'a> {
                 Some(inner) => pending.push((inner, inner.reads.iter())),
             }
         }
-        Ok(view.plan.borrow().0.clone())
+        Ok(view.kept_plan().0.clone())
     }
 
     fn circumstances(&self) -> (u64, bool) {

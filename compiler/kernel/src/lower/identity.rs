@@ -7,7 +7,7 @@ use flinkc_core::checkpoint::{AccumulatorPart, Identity, KeptColumn};
 use flinkc_plan::Expr;
 use flinkc_plan::aggregate::AggregateCall;
 use flinkc_plan::job::Target;
-use flinkc_plan::logical::{Match, Rank, RowPattern, Side, WindowShape};
+use flinkc_plan::logical::{Match, Process, Rank, RowPattern, Side, WindowShape};
 use flinkc_plan::physical::{EquiJoin, Frame, Operator, PhysicalNode, PhysicalPlan, TimeOperator};
 
 use super::accumulator::Part;
@@ -245,7 +245,20 @@ fn describe_timed(operator: &TimeOperator, input: Lineage, inputs: &Inputs<'_>) 
             described(input.extended(what, input.calls(calls)), "frame", Keeps::Rows)
         }
         TimeOperator::Match(found) => matched(&input, found),
+        TimeOperator::Process(process) => processed(process, inputs),
     }
+}
+
+/// The state of a process function goes by its name, its key and its declarations, whatever its inputs are.
+fn processed(process: &Process, inputs: &Inputs<'_>) -> Description {
+    let (function, key) = (&process.function, process.key(0));
+    let key = Vec::from_iter(key.iter().map(|field| field.ty.kind.to_string()));
+    let relation = hash!("process {} {key:?}", function.name);
+    let columns = (0..key.len() + function.outputs.len() + process.times.len().min(1))
+        .map(|column| hash!("{column} of {relation}"));
+    let states = function.states.iter().map(|state| format!("{} {:?} {}", state.name, state.collection, state.ty));
+    let rows = Lineage { relation, columns: columns.collect(), ..together("", inputs) };
+    described(rows, format!("process {:?}", Vec::from_iter(states)), Keeps::NoRows)
 }
 
 /// For each column of a node, what it is in each of several alternatives.

@@ -42,14 +42,19 @@ impl Lowering<'_> {
         unnest: &Unnest,
         selection: &Selection,
     ) -> Blueprint {
-        let (Unnest { collection, numbered, is_outer }, input) = (unnest, &self.input(node, 0).columns);
+        let (Unnest { collection, numbered, is_outer, is_plain }, input) = (unnest, &self.input(node, 0).columns);
         let kernels = transform(format!("{name} collection"), input, |builder| {
             builder.emit(std::slice::from_ref(collection), &[]);
         });
         Blueprint::Unnest {
             collection: self.add(kernels, 0),
             combine: self.combine(node, name, [input, &unnest.columns()], &Expr::boolean(true), selection),
-            options: UnnestOptions { ty: collection.ty.clone(), numbered: *numbered, is_outer: *is_outer },
+            options: UnnestOptions {
+                ty: collection.ty.clone(),
+                numbered: *numbered,
+                is_outer: *is_outer,
+                is_plain: *is_plain,
+            },
         }
     }
 

@@ -15,6 +15,7 @@ mod placement;
 mod scalar;
 mod streaming;
 mod time;
+mod user;
 
 use std::sync::Arc;
 
@@ -117,6 +118,7 @@ impl<'a> Lowering<'a> {
 
     fn operator(&mut self, node: &PhysicalNode, name: &str) -> Blueprint {
         match &node.operator {
+            _ if let Some(blueprint) = self.call_in_batches(node, name) => blueprint,
             Operator::Calc { filter, projections } => {
                 let kernels = transform(name.into(), &self.input(node, 0).columns, |builder| {
                     builder.skip_unless(filter);

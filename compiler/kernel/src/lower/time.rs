@@ -42,6 +42,7 @@ impl Lowering<'_> {
                 }
             }
             &TimeOperator::ReplaceWatermarks { follows_clock } => Blueprint::ReplaceWatermarks { follows_clock },
+            TimeOperator::Process(process) => self.process(node, name, process),
             TimeOperator::Windows(windows) => self.windows(node, name, windows),
             TimeOperator::WindowAggregate { keys, calls, window, firing } => {
                 let ([key, accumulator], layout) = self.accumulate(node, name, keys, calls);

@@ -42,7 +42,9 @@ pub fn trace(plan: &PhysicalPlan, node: &PhysicalNode, inherited: Vec<Unstable>)
         Operator::Time(TimeOperator::AssignWatermarks { .. } | TimeOperator::ReplaceWatermarks { .. }) => {
             Ok(tracer.inherited)
         }
-        Operator::Time(TimeOperator::WindowAggregate { .. }) if let Some(stored) = tracer.inherited.first() => {
+        Operator::Time(TimeOperator::WindowAggregate { .. } | TimeOperator::Process(_))
+            if let Some(stored) = tracer.inherited.first() =>
+        {
             Err(stored.error(node.span))
         }
         _ if !node.updates() => Ok(Vec::new()),

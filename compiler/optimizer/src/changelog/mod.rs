@@ -205,7 +205,8 @@ fn keeps_state(operator: &Operator) -> bool {
 /// The first of its inputs' causes of updates that shows in an operator's result.
 pub fn passed_updates<T>(operator: &Operator, mut inputs: impl Iterator<Item = Option<T>>) -> Option<T> {
     match operator {
-        Operator::Coalesce(Hold::UntilEnd) | Operator::Time(TimeOperator::WindowAggregate { .. }) => None,
+        Operator::Coalesce(Hold::UntilEnd)
+        | Operator::Time(TimeOperator::WindowAggregate { .. } | TimeOperator::Process(_)) => None,
         Operator::Time(TimeOperator::TemporalJoin { .. } | TimeOperator::LookupJoin(_)) => inputs.next()?,
         _ if operator.is_batch() => None,
         _ => inputs.flatten().next(),

@@ -48,7 +48,7 @@ impl Hashed {
             Operator::Calc { .. }
             | Operator::Union
             | Operator::Coalesce(_)
-            | Operator::Time(TimeOperator::Match(_)) => None,
+            | Operator::Time(TimeOperator::Match(_) | TimeOperator::Process(_)) => None,
             // The others start their rows with those of their input.
             _ => Some(input.clone()),
         }

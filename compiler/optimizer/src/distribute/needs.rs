@@ -88,6 +88,9 @@ pub fn need(plan: &PhysicalPlan, index: usize, broadcast_bytes: u64) -> Need {
             | TimeOperator::TemporalJoin { join, .. } => of_join(join, None),
             TimeOperator::SortByTime { .. } => of_sorted_consumer(plan, index, broadcast_bytes),
             TimeOperator::Frame(frame) => by_key(vec![frame.partition.clone()], None),
+            TimeOperator::Process(process) => {
+                by_key((0..node.inputs.len()).map(|port| process.key(port)).collect(), None)
+            }
             TimeOperator::Match(found) => {
                 let row = identity(&plan.nodes[node.inputs[0]].columns);
                 by_key(vec![row[RowPattern::PARTITION..][..found.pattern.partition_keys].into()], None)
@@ -147,7 +150,7 @@ pub fn sensitivity(plan: &PhysicalPlan, index: usize, is_ordered: bool) -> Sensi
             // Of two versions with one time, the later counts.
             TimeOperator::TemporalJoin { .. } if input.updates() => Sensitivity::Full,
             TimeOperator::TemporalJoin { .. } => Sensitivity::Slight,
-            TimeOperator::Frame(_) | TimeOperator::Match(_) => Sensitivity::Full,
+            TimeOperator::Frame(_) | TimeOperator::Match(_) | TimeOperator::Process(_) => Sensitivity::Full,
             _ => Sensitivity::None,
         },
         _ => Sensitivity::None,

@@ -123,7 +123,9 @@ impl Entry<'_> {
             Relation::Timed(timed) => {
                 let rows = self.memo[inputs[0]].estimate.clone();
                 let estimate = match timed {
-                    Timed::Match(_) => rows.aggregate(&[], &plan.columns, self.memo.next_number()).resized(rows.rows),
+                    Timed::Match(_) | Timed::Process(_) => {
+                        rows.aggregate(&[], &plan.columns, self.memo.next_number()).resized(rows.rows)
+                    }
                     _ => rows.extended(&plan.columns[plan.inputs[0].columns.len()..], self.memo.next_number()),
                 };
                 (Operator::Time(time::operator(timed, plan)), estimate)

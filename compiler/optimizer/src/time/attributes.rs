@@ -160,7 +160,7 @@ fn attributes(node: &PhysicalNode, inputs: &[&Stream]) -> Vec<Attribute> {
                     lost(&input, "here each row waits for later ones")
                 }
                 TimeOperator::SortByTime { .. } | TimeOperator::Frame(_) => input,
-                TimeOperator::Match(_) => (node.columns.iter())
+                TimeOperator::Match(_) | TimeOperator::Process(_) => (node.columns.iter())
                     .map(|column| match column.time {
                         Some(TimeAttribute::Event) => Attribute::Event,
                         Some(TimeAttribute::Processing) => Attribute::Processing,

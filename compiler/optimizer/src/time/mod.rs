@@ -30,6 +30,7 @@ pub fn operator(timed: &Timed, plan: &Plan) -> TimeOperator {
         },
         Timed::Windows(windows) => TimeOperator::Windows(windows.clone()),
         Timed::Match(found) => TimeOperator::Match(found.clone()),
+        Timed::Process(process) => TimeOperator::Process(process.clone()),
         Timed::Join(TemporalJoin { join, times }) => {
             let (width, selection) = (
                 plan.inputs[0].columns.len(),

@@ -1,6 +1,6 @@
 //! Aggregations, rankings and joins by the columns of a window.
 
-use flinkc_plan::aggregate::AggregateCall;
+use flinkc_plan::aggregate::{AggregateCall, AggregateFunction};
 use flinkc_plan::logical::{Rank, Side, WindowShape, Windows};
 use flinkc_plan::physical::{EquiJoin, Firing, Operator, PhysicalNode, TimeOperator, WindowKey};
 use flinkc_plan::{Diagnostic, Expr, Result, Span};
@@ -93,8 +93,11 @@ fn fused_keys(
             others().all(|key| partition.contains(key)) && partition.iter().all(|key| keys.contains(key))
         }
     };
-    let is_fusable =
-        are_own && fits_shape && !others().chain(calls.iter().flat_map(AggregateCall::expressions)).any(reads_window);
+    let merges = |call: &AggregateCall| !matches!(&call.function, AggregateFunction::User(it) if !it.merges());
+    let is_fusable = are_own
+        && fits_shape
+        && calls.iter().all(merges)
+        && !others().chain(calls.iter().flat_map(AggregateCall::expressions)).any(reads_window);
     is_fusable.then(|| {
         keys.iter()
             .map(|key| if reads_window(key) { Expr::scalar(key.ty.kind.clone(), 0i64) } else { key.clone() })

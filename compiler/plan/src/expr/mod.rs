@@ -139,6 +139,11 @@ impl Expr {
         if let Node::Call(call) = &self.node { Some((&call.op, &call.arguments)) } else { None }
     }
 
+    /// The function and its arguments, if it is a call of a user's function.
+    pub fn as_user_call(&self) -> Option<(&Arc<UserFunction>, &[Expr])> {
+        if let (Op::User(function), arguments) = self.as_call()? { Some((function, arguments)) } else { None }
+    }
+
     /// The position, if this is a column.
     pub fn as_column(&self) -> Option<usize> {
         if let Node::Column(index) = self.node { Some(index) } else { None }

@@ -15,7 +15,8 @@ pub use order::*;
 pub use relation::*;
 pub use time::*;
 
-use crate::aggregate::AggregateCall;
+use crate::aggregate::{AggregateCall, AggregateFunction};
+use crate::catalog::UserFunction;
 use crate::types::common_type;
 use crate::{Expr, Span};
 
@@ -120,6 +121,35 @@ impl Plan {
     /// An expression for one of its columns.
     pub fn column(&self, index: usize) -> Expr {
         Expr::column(index, self.columns[index].ty.clone())
+    }
+
+    /// Each call of a user's function in it.
+    pub fn user_functions(&self) -> Vec<Arc<UserFunction>> {
+        let mut found = Vec::from_iter(self.inputs.iter().flat_map(Self::user_functions));
+        let (mut exprs, mut calls) = (self.relation.expressions(), Vec::new());
+        match &self.relation {
+            Relation::Aggregate { calls: own, .. } => calls.extend(own),
+            Relation::Over(over) => calls.extend(over.calls.iter().filter_map(|call| match call {
+                OverCall::Aggregate { call, .. } => Some(call),
+                _ => None,
+            })),
+            Relation::Timed(Timed::Match(Match { pattern, .. })) => {
+                calls.extend(&pattern.calls);
+                exprs.extend([&pattern.takes].into_iter().chain(&pattern.updates).chain(&pattern.measures).cloned());
+            }
+            _ => {}
+        }
+        for call in calls {
+            found.extend(if let AggregateFunction::User(function) = &call.function {
+                Some(function.clone())
+            } else {
+                None
+            });
+        }
+        for expr in exprs {
+            expr.walk(&mut |part| found.extend(part.as_user_call().map(|(function, _)| function.clone())));
+        }
+        found
     }
 
     /// The columns that its expressions refer to: those of its inputs, joined.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use flinkc_connectors::{SourceTraits, Table};
-use flinkc_core::{DataType, Kind};
+use flinkc_core::{Batch, DataType, Given, Kind};
 
 use super::{Column, Join, Over, Rank, Sort, Timed};
 use crate::Expr;
@@ -19,6 +19,8 @@ pub struct Source {
     pub traits: SourceTraits,
     /// Whether the host program feeds it, because it has no connector.
     pub is_host: bool,
+    /// Its rows, if the host program has handed them over whole.
+    pub rows: Option<Given<[Batch]>>,
     /// Whether a lookup join asks it for keys, so that its scan has no rows.
     pub is_looked_up: bool,
     /// What the script says of its data.
@@ -60,7 +62,7 @@ pub enum Relation {
     Over(Over),
     /// The rows whose rank in their partition is in a range.
     Rank(Rank),
-    /// Watermarks, windows, temporal joins and patterns.
+    /// Watermarks, windows, temporal joins, patterns and process functions.
     Timed(Timed),
 }
 
@@ -73,6 +75,8 @@ pub struct Unnest {
     pub numbered: bool,
     /// Whether a row without elements is kept, padded with NULL.
     pub is_outer: bool,
+    /// Whether an update comes out as deletes and inserts, as that of a table aggregate does.
+    pub is_plain: bool,
 }
 
 impl Unnest {

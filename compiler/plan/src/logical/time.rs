@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use flinkc_core::nfa::Program;
 pub use flinkc_core::operator::{Calendar, Grid};
-use flinkc_core::{Kind, value::Direction};
+use flinkc_core::{Field, Kind, value::Direction};
 
 use super::{Column, Join, TimeAttribute};
 use crate::Expr;
 use crate::aggregate::AggregateCall;
+use crate::catalog::ProcessFunction;
 
 /// An operator that depends on the order of rows in time. Its times are columns, of at most milliseconds.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -21,6 +22,31 @@ pub enum Timed {
     Join(TemporalJoin),
     /// One row for each match of a pattern: its partition, then its measures.
     Match(Match),
+    /// What a process function emits: the key, a `ROW` for each of its outputs, and any time.
+    Process(Process),
+}
+
+/// A call of a process function.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Process {
+    /// The function.
+    pub function: Arc<ProcessFunction>,
+    /// The columns of each input, as the function sees them. The first are the key.
+    pub inputs: Vec<Vec<Field>>,
+    /// How many those are.
+    pub key_width: usize,
+    /// The position of each input's event time, or none.
+    pub times: Vec<usize>,
+    /// Every column of the inputs, so that none is pruned.
+    pub reads: Vec<Expr>,
+}
+
+impl Process {
+    /// The key of one input's rows.
+    pub fn key(&self, port: usize) -> Vec<Expr> {
+        let fields = self.inputs[port][..self.key_width].iter().enumerate();
+        fields.map(|(index, field)| Expr::column(index, field.ty.clone())).collect()
+    }
 }
 
 /// `WATERMARK FOR time AS watermark`.
@@ -138,6 +164,9 @@ impl Timed {
             Self::Join(TemporalJoin { join, times }) => {
                 let times = times.as_ref().map(|times| times.each_ref().map(&mut map));
                 Self::Join(TemporalJoin { join: join.with_condition(map(&join.condition)), times })
+            }
+            Self::Process(process) => {
+                Self::Process(Process { reads: process.reads.iter().map(map).collect(), ..process.clone() })
             }
             Self::Match(Match { row, pattern }) => {
                 Self::Match(Match { row: row.iter().map(map).collect(), pattern: pattern.clone() })

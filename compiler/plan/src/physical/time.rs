@@ -6,7 +6,7 @@ use super::EquiJoin;
 use crate::Expr;
 use crate::aggregate::AggregateCall;
 use crate::explain::{Clauses, length};
-use crate::logical::{Calendar, Match, Rank, SortKey, Watermark, WindowShape, Windows};
+use crate::logical::{Calendar, Match, Process, Rank, SortKey, Watermark, WindowShape, Windows};
 
 /// An operator that holds rows until the watermark passes, or that makes watermarks. A `time` is a column's position.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -39,6 +39,8 @@ pub enum TimeOperator {
     Frame(Frame),
     /// Matches a pattern against rows that come in order, and are already its own `row`.
     Match(Match),
+    /// Calls a process function.
+    Process(Process),
 }
 
 /// Which of an operator's keys are its window.
@@ -120,6 +122,7 @@ impl TimeOperator {
                     edge(*end)
                 )
             }
+            Self::Process(process) => clauses.process(process),
             Self::Match(found) => clauses.pattern(&found.pattern),
         }
     }
@@ -138,6 +141,7 @@ impl TimeOperator {
             Self::SortByTime { .. } => ("the rows ahead of the watermark", true),
             Self::Frame(Frame { start: Some(FrameEdge::Millis(_)), .. }) => ("the rows within the range", true),
             Self::Frame(_) => ("a frame for each partition", false),
+            Self::Process(_) => ("the state and the timers of each key", false),
             Self::Match(found) => ("the unfinished matches", found.pattern.program.within.is_some()),
         })
     }

@@ -1,5 +1,6 @@
 //! The options of operators.
 
+use flinkc_core::Given;
 use flinkc_core::operator::*;
 use flinkc_core::state::{Collection, StateLayout};
 use flinkc_core::value::{Collation, Direction};
@@ -16,7 +17,20 @@ structs! {
     JoinShape { kind, nullable_keys, has_condition, padding }
     RankOptions { collation, latest_first, function, first, last, numbered, updating, update_before, ttl }
     StateLayout { size, collections }
-    UnnestOptions { ty, numbered, is_outer }
+    UnnestOptions { ty, numbered, is_outer, is_plain }
+}
+
+/// Only Python has such functions.
+impl ToRust for Given<dyn Batched> {
+    fn to_rust(&self) -> TokenStream {
+        unreachable!("the driver refuses given code in generated Rust")
+    }
+}
+
+impl ToRust for BatchedTypes {
+    fn to_rust(&self) -> TokenStream {
+        unreachable!("the driver refuses given code in generated Rust")
+    }
 }
 
 impl ToRust for Collation {

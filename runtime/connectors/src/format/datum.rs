@@ -112,6 +112,8 @@ impl<'a> Datum<'a> {
             (Self::Integer(millis), _) if kind.is_timestamp() => {
                 return Datum::timestamp(millis, NANOS_PER_MILLI)?.encode(kind, remarks);
             }
+            (Self::Integer(value), Kind::IntervalMillis) => Some(Fixed::new(value)),
+            (Self::Integer(value), Kind::IntervalMonths) => i32::try_from(value).ok().map(Fixed::new),
             (Self::Float(value), Kind::Float) => Some(Fixed::new(value as f32)),
             (Self::Float(value), Kind::Double) => Some(Fixed::new(value)),
             (Self::Decimal(value), _) if kind.is_float() => return Datum::Float(value.to_f64()).encode(kind, remarks),

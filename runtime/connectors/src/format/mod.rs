@@ -3,6 +3,8 @@
 //! A [`Decoder`] only finds records and reads single fields. [`Output`] does what all formats share: projection,
 //! the filter, NOT NULL, and what becomes of a bad row.
 
+#[cfg(feature = "parquet")]
+pub mod arrow;
 mod assembler;
 mod avro;
 mod bad_rows;

@@ -310,7 +310,11 @@ impl Job {
     #[inline]
     fn tick(&mut self) -> Result<()> {
         let Self { clock_followers, nodes, exits, .. } = self;
-        clock_followers.iter().try_for_each(|node| node::tell_first(&mut nodes[node.0..], News::Tick, exits))
+        // Later stages act only within their rounds.
+        clock_followers.iter().try_for_each(|node| match nodes[node.0].stage {
+            0 => node::tell_first(&mut nodes[node.0..], News::Tick, exits),
+            _ => Ok(()),
+        })
     }
 
     fn pause(&mut self) -> Result<()> {
@@ -342,7 +346,15 @@ impl Job {
 
     /// Reads every source to its end and finishes, unless `stop` is set first: then it ends with a savepoint.
     pub fn run(&mut self, stop: &AtomicBool) -> Result<()> {
+        self.run_unless_cancelled(stop, &false.into())
+    }
+
+    /// The same, except that once `cancel` is set it ends as if its output had been closed.
+    pub fn run_unless_cancelled(&mut self, stop: &AtomicBool, cancel: &AtomicBool) -> Result<()> {
         while self.has_finished || !stop.load(Ordering::Relaxed) || !self.can_save() {
+            if cancel.load(Ordering::Relaxed) {
+                return Err(Error::closed_output());
+            }
             match self.step()? {
                 Progress::More => {}
                 Progress::Idle => std::thread::sleep(IDLE_PAUSE),

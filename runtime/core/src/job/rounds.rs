@@ -51,9 +51,9 @@ impl Job {
         (self.placements, self.exits.outbox.routers) = (placements, routers);
     }
 
-    /// Whether its inputs are worth more than one worker.
+    /// Whether it can have more than one worker, and its inputs are worth that.
     pub fn is_large(&self) -> bool {
-        self.sources.iter().any(|(_, source)| source.is_large())
+        !self.placements.is_empty() && self.sources.iter().any(|(_, source)| source.is_large())
     }
 
     /// Makes the leader of a job that has not begun its only worker.

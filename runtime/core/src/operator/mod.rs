@@ -1,6 +1,7 @@
 //! The operators. Each is written once, generic over its kernels, and is a plain state machine.
 
 mod batch;
+mod batched;
 mod condenser;
 mod deferred;
 mod joiner;
@@ -13,6 +14,7 @@ mod time;
 mod unnest;
 
 pub use batch::*;
+pub use batched::{Batched, BatchedTypes, CallInBatches};
 pub(crate) use deferred::Deferred;
 pub use joiner::{JoinKind, JoinShape, Side};
 pub use output::{Downstream, Output};

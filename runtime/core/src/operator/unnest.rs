@@ -4,7 +4,7 @@ use super::{Operator, Output};
 use crate::context::Context;
 use crate::error::Result;
 use crate::kernel::{Combine, Transform};
-use crate::row::{self, Batch, Layout, Repr, RowWriter};
+use crate::row::{self, Batch, Layout, Repr, RowKind, RowWriter};
 use crate::state::Visitor;
 use crate::types::{DataType, Kind};
 use crate::value::Value;
@@ -18,6 +18,8 @@ pub struct UnnestOptions {
     pub numbered: bool,
     /// Whether a row without elements is kept, padded with NULL.
     pub is_outer: bool,
+    /// Whether an update comes out as deletes and inserts.
+    pub is_plain: bool,
 }
 
 /// Combines each row with each element of the collection that a transform computes from it.
@@ -54,6 +56,7 @@ impl<T: Transform, C: Combine> Operator for Unnest<T, C> {
         self.collections.clear();
         self.collection.apply(cx, input, &mut self.collections)?;
         for ((kind, row), (_, computed)) in input.iter().zip(self.collections.iter()) {
+            let kind = if self.options.is_plain { RowKind::plain(kind.adds()) } else { kind };
             let mut number = 0i32;
             let mut emit = |parts: &[Option<Value<'_>>]| {
                 number += 1;

@@ -20,12 +20,14 @@
 mod batch;
 mod kind;
 mod layout;
+mod narrowing;
 mod scalar;
 mod writer;
 
 pub use batch::{Batch, Changes, Mark};
 pub use kind::RowKind;
 pub use layout::{Layout, Repr, Slot};
+pub use narrowing::Narrowing;
 pub use scalar::Scalar;
 pub use writer::RowWriter;
 

@@ -55,7 +55,7 @@ pub use self::visit::{Contents, Piece, Rows, Visitor};
 use crate::row::Scalar;
 
 /// What a four-byte handle in an entry's slots refers to. A zero handle is an empty collection.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Collection {
     /// One value of any length.
     Value,

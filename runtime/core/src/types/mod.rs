@@ -197,6 +197,12 @@ impl Kind {
         }
     }
 
+    /// Its fields, if it is a `ROW`.
+    #[inline]
+    pub fn as_row(&self) -> Option<&RowType> {
+        if let Self::Row(row) = self { Some(row) } else { None }
+    }
+
     /// The types directly inside a nested type.
     pub fn children(&self) -> Vec<&DataType> {
         match self {

@@ -51,7 +51,7 @@ impl Reader<'_, '_> {
             let message = format!("{} is not the path of a Rust function", quoted(&path));
             return Err(Diagnostic::new(path_span, message).help(our_form));
         }
-        Ok(UserFunction { name, path, kind, parameters, result, is_deterministic, span })
+        Ok(UserFunction { name, path, code: None, kind, parameters, takes_any: false, result, is_deterministic, span })
     }
 
     /// `TABLE(name TYPE, ...)`, as an array of rows.
@@ -85,7 +85,7 @@ impl Reader<'_, '_> {
 }
 
 /// Whether `path` is identifiers with `::` between them, and so can stand in generated code as it is.
-fn is_rust_path(path: &str) -> bool {
+pub fn is_rust_path(path: &str) -> bool {
     let is_identifier = |part: &&str| {
         part.starts_with(|first: char| !first.is_ascii_digit())
             && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')

@@ -29,7 +29,7 @@ impl Reader<'_, '_> {
             return Err(Diagnostic::unsupported(self.since(start), format!("ON CONFLICT {action}"))
                 .help("DO DEDUPLICATE keeps the latest row for each key"));
         }
-        Ok(Insert { table, overwrite, options, partition, columns, query })
+        Ok(Insert { table, definition: None, overwrite, options, partition, columns, query })
     }
 
     /// What follows `STATEMENT SET BEGIN`, or the SQL client's `BEGIN STATEMENT SET`.

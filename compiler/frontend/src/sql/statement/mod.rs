@@ -13,6 +13,7 @@ use flinkc_core::error::nearest;
 use flinkc_plan::{Diagnostic, Result, Span};
 use sqlparser::tokenizer::Token;
 
+pub use self::function::is_rust_path;
 use super::reader::Reader;
 use crate::ast::{Definition, Name, Noun, Statement, StatementKind};
 

@@ -2,6 +2,7 @@
 
 use flinkc_core::Kind;
 use flinkc_plan::Expr;
+use flinkc_plan::Span;
 
 use crate::ast::ExprKind;
 use crate::sql;
@@ -89,13 +90,13 @@ impl Pattern {
                 let [key, value] = split_list(pair).try_into().ok()?;
                 Self::Map(Box::new([Self::parse(key)?, Self::parse(value)?]))
             }
-            _ => Self::Exact(sql::parse_type(text).ok()?.kind),
+            _ => Self::Exact(sql::parse_type(text, Span::of(text)).ok()?.kind),
         })
     }
 }
 
 fn literal(text: &str) -> Expr {
-    match sql::parse_expr(text).map(|expr| expr.kind) {
+    match sql::parse_expr(text, Span::of(text)).map(|expr| expr.kind) {
         Ok(ExprKind::Literal(literal)) => literal,
         _ => panic!("the default `{text}` is no literal"),
     }

@@ -9,10 +9,22 @@ use flinkc_plan::{Diagnostic, Expr, Op, Result, Span};
 use crate::ast::Call;
 use crate::validate::expr::Binder;
 
-impl Binder<'_, '_> {
+impl<'a> Binder<'_, 'a> {
+    /// The overloads of the user's function that is called, if it is one.
+    pub fn overloads<'c>(&self, call: &'c Call) -> &'c [Arc<UserFunction>]
+    where
+        'a: 'c,
+    {
+        if call.function.is_some() {
+            call.function.as_slice()
+        } else {
+            self.validator.catalog.functions(&call.name.text)
+        }
+    }
+
     /// A call in an expression, if the script has declared a function of its name that is no aggregate.
     pub fn user_call(&mut self, call: &Call, span: Span) -> Result<Option<Expr>> {
-        let Some(function) = self.validator.catalog.functions(&call.name.text).first() else { return Ok(None) };
+        let Some(function) = self.overloads(call).first() else { return Ok(None) };
         match function.kind {
             FunctionKind::Scalar => self.apply_user_function(call, span).map(Some),
             FunctionKind::Aggregate => Ok(None),
@@ -26,7 +38,7 @@ impl Binder<'_, '_> {
         let (catalog, name) = (self.validator.catalog, &call.name);
         let is_table =
             |name: &&str| catalog.functions(name).iter().any(|function| function.kind == FunctionKind::Table);
-        if is_table(&name.text.as_str()) {
+        if self.overloads(call).iter().any(|function| function.kind == FunctionKind::Table) {
             return self.apply_user_function(call, span);
         }
         let error = Diagnostic::new(name.span, format!("there is no table function `{}`", name.text));
@@ -36,7 +48,7 @@ impl Binder<'_, '_> {
     }
 
     fn apply_user_function(&mut self, call: &Call, span: Span) -> Result<Expr> {
-        let overloads = self.validator.catalog.functions(&call.name.text);
+        let overloads = self.overloads(call);
         if let Some(part) = call.aggregate_part() {
             let message = format!("`{}` is not an aggregate, so it takes no {part}", overloads[0].name);
             return Err(Diagnostic::new(span, message));
@@ -56,6 +68,12 @@ pub fn resolve(
     arguments: Vec<Expr>,
     span: Span,
 ) -> Result<(Arc<UserFunction>, Vec<Expr>)> {
+    if let [function] = overloads
+        && function.takes_any
+    {
+        let parameters = arguments.iter().map(|argument| argument.ty.with_nullable(true)).collect();
+        return Ok((Arc::new(UserFunction { parameters, ..UserFunction::clone(function) }), arguments));
+    }
     let given: Vec<&Kind> = arguments.iter().map(|argument| &argument.ty.kind).collect();
     let cost = |function: &UserFunction| {
         total_cost(&given, &function.parameters.iter().map(|ty| &ty.kind).collect::<Vec<_>>())

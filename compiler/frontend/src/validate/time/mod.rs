@@ -6,6 +6,7 @@
 mod group_window;
 mod navigation;
 mod pattern;
+mod process;
 mod registers;
 mod temporal_join;
 mod windows;

@@ -1,10 +1,6 @@
 //! The format `parquet`, by way of Arrow's arrays.
 
 #[cfg(feature = "parquet")]
-mod arrays;
-#[cfg(feature = "parquet")]
-mod columns;
-#[cfg(feature = "parquet")]
 mod guard;
 #[cfg(feature = "parquet")]
 mod pruning;

@@ -8,8 +8,8 @@ use flinkc_core::{DataType, Field, Kind, RowType, Value};
 use parquet::arrow::arrow_reader::ArrowReaderMetadata;
 use parquet::arrow::arrow_reader::statistics::StatisticsConverter;
 
-use super::columns::{Column, INT96_ZONE, position};
 use crate::format::Remarks;
+use crate::format::arrow::columns::{Column, INT96_ZONE, position};
 use crate::{Bound, Range};
 
 pub fn row_groups(file: &ArrowReaderMetadata, fields: &RowType, bounds: &[Bound]) -> Vec<usize> {

@@ -17,10 +17,10 @@ use parquet::arrow::arrow_reader::{
 };
 use parquet::basic::Type as Physical;
 
-use super::columns::{Column, INT96_ZONE, position};
 use super::guard::guarded;
 use super::{Settings, pruning};
 use crate::Bound;
+use crate::format::arrow::columns::{Column, INT96_ZONE, position};
 use crate::format::datum::entry_types;
 use crate::format::{Decoder, Input, Output, Seeker, Unit};
 

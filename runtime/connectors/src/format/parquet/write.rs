@@ -7,7 +7,8 @@ use parquet::arrow::arrow_writer::ArrowWriterOptions;
 use parquet::basic::Compression;
 use parquet::file::properties::{DEFAULT_PAGE_SIZE, WriterProperties};
 
-use super::{Codec, Settings, arrays};
+use super::{Codec, Settings};
+use crate::format::arrow::arrays;
 use crate::format::{Container, Encoder};
 
 pub struct ParquetEncoder(pub Settings);

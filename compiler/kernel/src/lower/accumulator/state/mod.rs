@@ -7,11 +7,13 @@ mod user;
 
 use std::any::Any;
 use std::ops::Range;
+use std::sync::Arc;
 
 use flinkc_core::state::{Collection, StateLayout};
 use flinkc_core::{DataType, Kind};
 use flinkc_functions::declaration::Function;
 use flinkc_plan::Expr as Sql;
+use flinkc_plan::catalog::UserFunction;
 
 pub use self::best::{Best, Keep};
 pub use self::collections::{Bag, Sequence, Sorted};
@@ -98,12 +100,14 @@ pub struct States {
     pub call: String,
     channels: Vec<Channel>,
     layout: StateLayout,
+    /// The aggregates whose code is given, and which so have no path to tell them apart.
+    given: Vec<Arc<UserFunction>>,
 }
 
 impl States {
     pub fn new(retracts: bool) -> Self {
         let layout = StateLayout { size: 0, collections: Vec::new() };
-        Self { retracts, subject: String::new(), call: String::new(), channels: Vec::new(), layout }
+        Self { retracts, subject: String::new(), call: String::new(), channels: Vec::new(), layout, given: Vec::new() }
     }
 
     pub fn finish(self) -> (Vec<Channel>, StateLayout) {

@@ -26,7 +26,13 @@ pub struct Object {
 impl Object {
     pub fn of(states: &mut States, feed: &Feed, function: &Arc<UserFunction>) -> Self {
         let types = feed.inputs.iter().map(|input| input.ty.clone()).collect();
-        states.share(feed, &format!("object {} of {}", function.path, function.result), |layout| Self {
+        let mut path = function.path.clone();
+        if function.code.is_some() {
+            states.given.push(function.clone());
+            let namesakes = states.given.iter().filter(|other| other.name == function.name);
+            path = format!("{} {}", function.name, namesakes.take_while(|other| other.code != function.code).count());
+        }
+        states.share(feed, &format!("object {path} of {}", function.result), |layout| Self {
             at: add_collection(layout, Collection::Object),
             function: function.clone(),
             types,

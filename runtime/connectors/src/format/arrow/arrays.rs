@@ -23,7 +23,7 @@ pub fn of_rows(fields: &RowType, rows: &Values<'_>, unit: Option<i64>) -> Result
         named(&field.name, &field.ty, &values, unit)
     };
     let (fields, arrays): (Vec<_>, _) = fields.fields().iter().enumerate().map(column).collect::<Result<_>>()?;
-    StructArray::try_new(fields.into(), arrays, nulls(rows)).map_err(refused)
+    StructArray::try_new_with_length(fields.into(), arrays, nulls(rows), rows.len()).map_err(refused)
 }
 
 fn named(name: &str, ty: &DataType, values: &Values<'_>, unit: Option<i64>) -> Result<(Field, ArrayRef)> {
@@ -47,7 +47,8 @@ fn of_values(kind: &Kind, values: &Values<'_>, unit: Option<i64>) -> Result<Arra
         Kind::TinyInt => primitive::<Int8Type>(values, |value| value.integer() as i8),
         Kind::SmallInt => primitive::<Int16Type>(values, |value| value.integer() as i16),
         Kind::Int | Kind::IntervalMonths => primitive::<Int32Type>(values, |value| value.integer() as i32),
-        Kind::BigInt | Kind::IntervalMillis => primitive::<Int64Type>(values, |value| value.integer() as i64),
+        Kind::BigInt => primitive::<Int64Type>(values, |value| value.integer() as i64),
+        Kind::IntervalMillis => primitive::<DurationMillisecondType>(values, |value| value.integer() as i64),
         Kind::Float => primitive::<Float32Type>(values, |value| value.float() as f32),
         Kind::Double => primitive::<Float64Type>(values, |value| value.float()),
         Kind::Date => primitive::<Date32Type>(values, |value| value.integer() as i32),
@@ -83,7 +84,7 @@ fn of_values(kind: &Kind, values: &Values<'_>, unit: Option<i64>) -> Result<Arra
                 OffsetBuffer::from_lengths(each().map(|value| value.map_or(0, |value| value.map().keys.len())));
             let (keys, items): (Vec<_>, Vec<_>) = present().flat_map(|it| it.map().iter()).unzip();
             if keys.iter().any(Option::is_none) {
-                return Err(Error::new("a key of a map in Parquet cannot be NULL"));
+                return Err(Error::new("a key of a map in Parquet or Arrow cannot be NULL"));
             }
             let (keys, items) =
                 (named("key", &key.with_nullable(false), &keys, unit)?, named("value", value, &items, unit)?);

@@ -1,12 +1,14 @@
 //! Reads Arrow's arrays into rows.
 
+use std::ops::Range;
+
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
-use arrow_array::{Array, BinaryArray, BooleanArray, FixedSizeBinaryArray, StringArray};
+use arrow_array::{Array, BinaryArray, BooleanArray, FixedSizeBinaryArray, OffsetSizeTrait, StringArray};
 use arrow_buffer::NullBuffer;
 use arrow_schema::{DataType as Arrow, Fields, TimeUnit};
 use flinkc_core::row::{RowWriter, Slot};
-use flinkc_core::types::{Date, Decimal, Zone};
+use flinkc_core::types::{Date, Decimal, Timestamp, Zone};
 use flinkc_core::{Kind, Result};
 
 use crate::format::datum::{self, Datum, NANOS_PER_MILLI, entry_types, mismatch};
@@ -31,8 +33,11 @@ enum Values<'a> {
     Bytes(&'a BinaryArray),
     Fixed(&'a FixedSizeBinaryArray),
     /// Any other scalar.
-    Other(Box<dyn Fn(usize) -> Result<Datum<'static>> + 'a>),
-    List(&'a [i32], Box<Column<'a>>),
+    Other(Box<dyn Fn(usize) -> Result<Datum<'a>> + 'a>),
+    /// With the positions of each value's elements.
+    List(Box<dyn Fn(usize) -> Range<usize> + 'a>, Box<Column<'a>>),
+    /// With the position of each value.
+    Dictionary(Vec<usize>, Box<Column<'a>>),
     Map(&'a [i32], Box<[Column<'a>; 2]>),
     Struct(Vec<Column<'a>>),
     Unfit(&'a Arrow),
@@ -61,6 +66,14 @@ fn other<'a, T: ArrowPrimitiveType>(
     Values::Other(Box::new(move |index| read(values[index])))
 }
 
+fn each<'a>(read: impl Fn(usize) -> Datum<'a> + 'a) -> Values<'a> {
+    Values::Other(Box::new(move |index| Ok(read(index))))
+}
+
+fn span<T: OffsetSizeTrait>(offsets: &[T], index: usize) -> Range<usize> {
+    offsets[index].as_usize()..offsets[index + 1].as_usize()
+}
+
 impl<'a> Column<'a> {
     pub const ABSENT: Self = Self { nulls: None, values: Values::Absent };
 
@@ -76,6 +89,10 @@ impl<'a> Column<'a> {
             (Arrow::Utf8, ..) => Values::Text(array.as_string()),
             (Arrow::Binary, ..) => Values::Bytes(array.as_binary()),
             (Arrow::FixedSizeBinary(_), ..) => Values::Fixed(array.as_fixed_size_binary()),
+            (Arrow::LargeUtf8, ..) => each(|at| Datum::Text(array.as_string::<i64>().value(at).as_bytes())),
+            (Arrow::Utf8View, ..) => each(|at| Datum::Text(array.as_string_view().value(at).as_bytes())),
+            (Arrow::LargeBinary, ..) => each(|at| Datum::Bytes(array.as_binary::<i64>().value(at))),
+            (Arrow::BinaryView, ..) => each(|at| Datum::Bytes(array.as_binary_view().value(at))),
             (Arrow::Int8, ..) => other::<Int8Type>(array, move |value| integer(value.into())),
             (Arrow::Int16, ..) => other::<Int16Type>(array, move |value| integer(value.into())),
             (Arrow::UInt8, ..) => other::<UInt8Type>(array, move |value| integer(value.into())),
@@ -86,6 +103,12 @@ impl<'a> Column<'a> {
             }
             (Arrow::Float16, ..) => other::<Float16Type>(array, |value| Ok(Datum::Float(value.into()))),
             (Arrow::Float32, ..) => other::<Float32Type>(array, |value| Ok(Datum::Float(value.into()))),
+            (&Arrow::Decimal32(_, scale @ 0..), ..) => {
+                other::<Decimal32Type>(array, move |value| Ok(Datum::Decimal(Decimal::new(value.into(), scale as u8))))
+            }
+            (&Arrow::Decimal64(_, scale @ 0..), ..) => {
+                other::<Decimal64Type>(array, move |value| Ok(Datum::Decimal(Decimal::new(value.into(), scale as u8))))
+            }
             (&Arrow::Decimal128(_, scale @ 0..=38), ..) => {
                 other::<Decimal128Type>(array, move |value| Ok(Datum::Decimal(Decimal::new(value, scale as u8))))
             }
@@ -93,6 +116,23 @@ impl<'a> Column<'a> {
                 other::<Decimal256Type>(array, move |value| Datum::decimal(&value.to_be_bytes(), scale as u8))
             }
             (Arrow::Date32, ..) => other::<Date32Type>(array, |days| Ok(Datum::Date(Date::from_days(days)))),
+            (Arrow::Date64, ..) => {
+                other::<Date64Type>(array, |millis| Ok(Datum::Date(Timestamp::from_millis(millis).date())))
+            }
+            (Arrow::Duration(unit), Kind::IntervalMillis, _) => {
+                let read = move |units| {
+                    Ok(Datum::Integer((i128::from(units) * i128::from(nanos_in(*unit)) / 1_000_000) as i64))
+                };
+                match unit {
+                    TimeUnit::Second => other::<DurationSecondType>(array, read),
+                    TimeUnit::Millisecond => other::<DurationMillisecondType>(array, read),
+                    TimeUnit::Microsecond => other::<DurationMicrosecondType>(array, read),
+                    TimeUnit::Nanosecond => other::<DurationNanosecondType>(array, read),
+                }
+            }
+            (Arrow::Time32(TimeUnit::Second), ..) => {
+                other::<Time32SecondType>(array, |seconds| Ok(Datum::Time(i64::from(seconds) * 1000 * NANOS_PER_MILLI)))
+            }
             (Arrow::Time32(TimeUnit::Millisecond), ..) => {
                 other::<Time32MillisecondType>(array, |millis| Ok(Datum::Time(i64::from(millis) * NANOS_PER_MILLI)))
             }
@@ -115,8 +155,29 @@ impl<'a> Column<'a> {
             }
             (Arrow::List(_), Kind::Array(element), _) => {
                 let list = array.as_list::<i32>();
-                Values::List(list.value_offsets(), Self::new(list.values(), &element.kind, zone).into())
+                Values::List(
+                    Box::new(|at| span(list.value_offsets(), at)),
+                    Self::new(list.values(), &element.kind, zone).into(),
+                )
             }
+            (Arrow::LargeList(_), Kind::Array(element), _) => {
+                let list = array.as_list::<i64>();
+                Values::List(
+                    Box::new(|at| span(list.value_offsets(), at)),
+                    Self::new(list.values(), &element.kind, zone).into(),
+                )
+            }
+            (&Arrow::FixedSizeList(_, length), Kind::Array(element), _) => {
+                let (items, length) = (array.as_fixed_size_list().values(), length as usize);
+                Values::List(
+                    Box::new(move |at| at * length..(at + 1) * length),
+                    Self::new(items, &element.kind, zone).into(),
+                )
+            }
+            (Arrow::Dictionary(..), ..) => match array.as_any_dictionary() {
+                coded if coded.values().is_empty() => Values::Absent,
+                coded => Values::Dictionary(coded.normalized_keys(), Self::new(coded.values(), kind, zone).into()),
+            },
             (Arrow::Map(..), _, Some((key, value))) => {
                 let map = array.as_map();
                 let halves = [Self::new(map.keys(), &key.kind, zone), Self::new(map.values(), &value.kind, zone)];
@@ -148,6 +209,7 @@ impl<'a> Column<'a> {
             Values::Bytes(array) => Datum::Bytes(array.value(index)),
             Values::Fixed(array) => Datum::Bytes(array.value(index)),
             Values::Other(read) => read(index)?,
+            Values::Dictionary(positions, values) => values.datum(positions[index], kind)?,
             Values::Unfit(ty) => return Err(mismatch(&format!("a value of type {ty}"), kind)),
             _ => return Err(mismatch("a nested value", kind)),
         })
@@ -162,18 +224,18 @@ impl<'a> Column<'a> {
         slot: Slot,
         remarks: &mut Remarks,
     ) -> Result<Filled> {
-        let span = |offsets: &[i32]| offsets[index] as usize..offsets[index + 1] as usize;
         match (&self.values, kind) {
             _ if self.nulls.is_some_and(|nulls| nulls.is_null(index)) => Ok(Filled::Null),
-            (Values::List(offsets, items), Kind::Array(element)) => try_build(row, slot, |out| {
-                datum::write_elements(out, element, span(offsets), |at, row, slot| {
+            (Values::Dictionary(positions, values), _) => values.read(positions[index], kind, row, slot, remarks),
+            (Values::List(positions, items), Kind::Array(element)) => try_build(row, slot, |out| {
+                datum::write_elements(out, element, positions(index), |at, row, slot| {
                     items.read(at, &element.kind, row, slot, remarks)
                 })
             }),
             (Values::Map(offsets, halves), _) if let Some(types) = entry_types(kind) => try_build(row, slot, |out| {
                 let key =
                     |at| Ok((halves[0].datum(at, &types.0.kind)?.encode(&types.0.kind, &mut Remarks::new(false))?, at));
-                datum::write_entries(out, types, span(offsets).map(key), |at, row, slot| {
+                datum::write_entries(out, types, span(offsets, index).map(key), |at, row, slot| {
                     halves[1].read(at, &types.1.kind, row, slot, remarks)
                 })
             }),
