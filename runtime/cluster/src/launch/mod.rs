@@ -8,12 +8,13 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use flinkc_connectors::console::Format;
 use flinkc_connectors::{BuiltJob, Instance, resolve_paths, write_lines};
 use flinkc_core::checkpoint::{Saved, StateOptions};
 use flinkc_core::error::Outlook;
+use flinkc_core::job::IDLE_PAUSE;
 use flinkc_core::parallel::{KEY_GROUPS, Seat};
 use flinkc_core::{Environment, Error, Result};
 
@@ -34,9 +35,15 @@ pub struct Launcher {
     index: Option<usize>,
     listen: Option<String>,
     secret_file: Option<PathBuf>,
+    is_quiet: bool,
 }
 
 impl Launcher {
+    /// One for a program that has its own use for standard error: it shows no progress and no summary.
+    pub fn embedded() -> Self {
+        Self { is_quiet: true, ..Self::default() }
+    }
+
     /// Whether it starts from a savepoint.
     pub fn restores(&self) -> bool {
         self.savepoint.is_some()
@@ -50,6 +57,24 @@ impl Launcher {
     /// Runs each job to its end before it starts the next, which may read what it wrote. A savepoint is of one job,
     /// and those before that have had their turn.
     pub fn run(&self, jobs: &[(StateOptions, impl Fn(Seat) -> Result<Instance> + Sync)]) -> Result<()> {
+        self.run_all(jobs, None)
+    }
+
+    /// The same without any handler of signals. It ends with [`Error::closed_output`] soon after `cancel` is set.
+    pub fn run_until(
+        &self,
+        jobs: &[(StateOptions, impl Fn(Seat) -> Result<Instance> + Sync)],
+        cancel: &AtomicBool,
+    ) -> Result<()> {
+        self.run_all(jobs, Some(cancel))
+    }
+
+    /// Whoever gives no `cancel` leaves the signals to it.
+    fn run_all(
+        &self,
+        jobs: &[(StateOptions, impl Fn(Seat) -> Result<Instance> + Sync)],
+        cancel: Option<&AtomicBool>,
+    ) -> Result<()> {
         let numbers: Vec<usize> = jobs.iter().map(|(options, _)| options.number).collect();
         let restored = self.savepoint.as_ref().map(|path| position_of(Path::new(path), &numbers)).transpose()?;
         let plan = jobs.iter().fold(0u64, |plans, (options, _)| plans.rotate_left(7) ^ options.cluster.plan);
@@ -57,11 +82,12 @@ impl Launcher {
         let mut restarts = Vec::from_iter(jobs.iter().map(|(options, _)| Restarts::new(options.restart)));
         let may_restart = AtomicBool::new(false);
         while let Some((options, _)) = jobs.get(position) {
+            check_cancel(cancel)?;
             let meeting = peers.as_ref().map(|peers| self.meet(peers, position, options)).transpose();
             let attempt = meeting.and_then(|meeting| {
                 // A process that has been started anew is at another job, and the leader's counts.
                 position = meeting.as_ref().map_or(position, |meeting| meeting.job);
-                self.attempt(&jobs[position], restored == Some(position), meeting, &may_restart)
+                self.attempt(&jobs[position], restored == Some(position), meeting, &may_restart, cancel)
             });
             let error = match attempt {
                 Ok(has_finished) => {
@@ -76,7 +102,7 @@ impl Launcher {
             let Some(pause) = restarts[position].after_failure(Instant::now()) else { return Err(error) };
             let (message, count, millis) = (error.message(), restarts[position].count(), pause.as_millis());
             Environment::new(Some("UTC"))?.warn(format_args!("{message}; restart {count} follows in {millis} ms"));
-            std::thread::sleep(pause);
+            wait(pause, cancel)?;
         }
         Ok(())
     }
@@ -88,6 +114,7 @@ impl Launcher {
         is_restored: bool,
         meeting: Option<Meeting>,
         may_restart: &AtomicBool,
+        cancel: Option<&AtomicBool>,
     ) -> Result<bool> {
         let mut options = resolve_paths(options.clone())?;
         options.allows_loss |= self.allows_loss;
@@ -95,8 +122,10 @@ impl Launcher {
             options.restore_from.clone_from(&self.savepoint);
         }
         let open = |seat| Ok(open(seat)?.printing(self.format, Box::new(io::stdout())));
-        let stop = signals::Stop::listen(options.savepoint_folder.is_some())?;
-        let team = Team { options: &options, open: &open, stop: stop.flag(), cancel: &false.into(), may_restart };
+        let listen = || signals::Stop::listen(options.savepoint_folder.is_some());
+        let (signals, never) = (cancel.is_none().then(listen).transpose()?, AtomicBool::new(false));
+        let (stop, cancel) = (signals.as_ref().map_or(&never, |signals| signals.flag()), cancel.unwrap_or(&never));
+        let team = Team { options: &options, open: &open, stop, cancel, may_restart };
         match meeting {
             Some(meeting) => team.run_with_peers(meeting),
             None => team.run(self.parallelism.or(options.cluster.parallelism)),
@@ -122,6 +151,19 @@ impl Launcher {
             &options.cluster,
         )
     }
+}
+
+fn check_cancel(cancel: Option<&AtomicBool>) -> Result<()> {
+    if cancel.is_some_and(|cancel| cancel.load(Ordering::Relaxed)) { Err(Error::closed_output()) } else { Ok(()) }
+}
+
+fn wait(pause: Duration, cancel: Option<&AtomicBool>) -> Result<()> {
+    let start = Instant::now();
+    while let Some(rest) = pause.checked_sub(start.elapsed()) {
+        check_cancel(cancel)?;
+        std::thread::sleep(rest.min(5 * IDLE_PAUSE));
+    }
+    Ok(())
 }
 
 /// The position of the job that a savepoint is of, among jobs with these [`StateOptions::number`]s.
