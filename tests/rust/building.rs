@@ -105,3 +105,11 @@ fn a_build_script_writes_a_module() {
     let printed = stdout(&mut folder.program("main.rs".as_ref()));
     assert_eq!(printed, r#"Row { word: Some("HI"), origin: Some(WordsOrigin { line: Some(1) }) }"#);
 }
+
+#[test]
+fn a_mistake_in_a_table_is_shown_at_its_token() {
+    let source =
+        "flinkc::flink_table!(mod totals = |env| {\nenv.from_values([1])\n.select([col(\"f0\") + col(\"f1\")])\n});";
+    let messages = Crate::new(&[("lib.rs", source)]).compile("lib.rs".as_ref(), LIBRARY).unwrap_err();
+    assert!(messages.contains("there is no column `f1`") && messages.contains("lib.rs:3:26"), "{messages}");
+}

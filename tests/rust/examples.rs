@@ -30,3 +30,20 @@ fn jit() {
                     product = oat biscuits, orders = 2, revenue = 9.00\n";
     assert_eq!(run("jit.rs", &["examples/run/revenue.sql"]), expected);
 }
+
+/// The command's and Python's tests hold the other forms of the pipeline to the same two files.
+#[test]
+fn revenue_has_one_plan_and_one_changelog() {
+    let expected = |name| std::fs::read_to_string(Path::new(REPOSITORY).join("examples/revenue").join(name)).unwrap();
+    assert_eq!(run("revenue_table.rs", &[]), expected("changelog.txt"));
+    assert_eq!(run("revenue_macro.rs", &[]), expected("changelog.txt"));
+    assert_eq!(
+        run("revenue_table.rs", &["explain"]).split_once("== Physical plan ==\n").unwrap().1,
+        expected("plan.txt")
+    );
+
+    // The macro has no plan to print. Its program is that of the `.table` file, whose plan the command prints.
+    let words = |text: &str| text.split_whitespace().collect::<String>();
+    let file = expected("revenue.table");
+    assert!(words(&expected("../revenue_macro.rs")).contains(&words(file.split_once("\n\n").unwrap().1)));
+}

@@ -40,6 +40,8 @@ pub struct Program {
 pub struct CompiledJob {
     /// Its statement.
     pub span: Span,
+    /// Whether its result is about the script, and not about any data.
+    pub is_listing: bool,
     /// Its plans as they are written, for people.
     pub outputs: Vec<(Plan, Target)>,
     /// Its plan, for people.
@@ -103,6 +105,7 @@ fn compile_job(job: &Job, optimizer: &mut Optimizer, numbering: &mut Numbering) 
     let description = flinkc_kernel::lower(&plan, &job.settings, numbering.state_options(&plan, &job.settings));
     Ok(CompiledJob {
         span: job.span,
+        is_listing: job.is_listing,
         outputs: job.outputs.clone(),
         host_tables: host::tables(&description, &job.host_tables),
         description,

@@ -31,6 +31,8 @@ pub struct Job {
     pub settings: Settings,
     /// Whether to print the plan instead of running it.
     pub explain: bool,
+    /// Whether its result is about the script, as those of `SHOW` and `EXPLAIN` are.
+    pub is_listing: bool,
     /// The statement.
     pub span: Span,
 }

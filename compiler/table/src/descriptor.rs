@@ -3,9 +3,10 @@
 use std::fmt;
 
 use flinkc_core::{Batch, Field, Given};
-use flinkc_frontend::ast::{self, ColumnKind, PrimaryKey, Property, Watermark};
-use flinkc_plan::Result;
+use flinkc_frontend::ast::{self, ColumnKind, PrimaryKey, Property, TableKind, Watermark};
+use flinkc_plan::{Diagnostic, Result};
 
+use crate::api::Table;
 use crate::expr::{Expr, names};
 use crate::sources::Origin;
 use crate::translate::Translator;
@@ -106,6 +107,11 @@ impl Schema {
         Self { primary_key: Some((names(columns), Origin::here())), ..self }
     }
 
+    /// The same with the columns of another after its own, and with the other's watermark.
+    pub(crate) fn extend(self, other: Self) -> Self {
+        Self { columns: [self.columns, other.columns].concat(), ..other }
+    }
+
     #[track_caller]
     fn with(mut self, name: String, declared: Declared) -> Self {
         self.columns.push((name, declared, Origin::here()));
@@ -141,11 +147,7 @@ impl TableDescriptor {
     #[track_caller]
     pub fn of_rows(fields: &[Field], rows: Given<[Batch]>, added: Schema) -> Self {
         let own = fields.iter().fold(Schema::new(), |schema, field| schema.column(&field.name, field.ty.clone()));
-        Self {
-            schema: Schema { columns: [own.columns, added.columns].concat(), ..added },
-            rows: Some(rows),
-            ..Self::default()
-        }
+        Self { schema: own.extend(added), rows: Some(rows), ..Self::default() }
     }
 
     /// Its schema. A table that is only written can do without, and then has the columns of the query.
@@ -212,5 +214,27 @@ impl Translator<'_> {
             table.options.insert(key.clone(), Property { value: value.clone(), value_span: name.span, key: name });
         }
         Ok(table)
+    }
+}
+
+impl Table {
+    /// The same source, with further computed columns and perhaps another watermark.
+    #[track_caller]
+    pub(crate) fn with_schema(&self, added: Schema) -> Self {
+        if added.columns.is_empty() && added.watermark.is_none() {
+            return self.clone();
+        }
+        self.environment.table(|it| {
+            let (from, added) = (self.source()?, it.definition(&TableDescriptor::fed(added))?);
+            let refusal = Diagnostic::new(
+                it.span(),
+                "only a table can be given computed columns and a watermark, and this is a view",
+            );
+            let (name, mut declared) =
+                from.map(|from| it.state.session.declaration(&from)).transpose()?.flatten().ok_or(refusal)?;
+            declared.columns.extend(added.columns);
+            declared.watermark = added.watermark.or(declared.watermark);
+            Ok(it.select_all(TableKind::Anonymous(name, declared.into())))
+        })
     }
 }

@@ -259,7 +259,7 @@ impl Reader {
             }
             Refusal::Failed(diagnostic) => self.fault(diagnostic, span),
         })?;
-        value.get::<Table>().map(Table::plan).transpose().map_err(|diagnostic| self.fault(diagnostic, span))?;
+        value.check().map_err(|diagnostic| self.fault(diagnostic, span))?;
         Ok(value)
     }
 

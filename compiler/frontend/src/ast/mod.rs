@@ -88,6 +88,9 @@ pub struct Call {
 }
 
 impl Call {
+    /// The `+` of the Table API, which also joins text. No name in SQL has lower case here.
+    pub const PLUS: &str = "plus";
+
     /// A call with nothing but its arguments.
     pub fn new(name: Name, arguments: Vec<Expr>) -> Self {
         Self {

@@ -42,15 +42,15 @@ pub struct Catalog {
     version: u64,
 }
 
-impl Default for Catalog {
-    fn default() -> Self {
-        let current = Namespace { catalog: "default_catalog".into(), database: "default_database".into() };
+impl Catalog {
+    /// One empty database in one catalog, which have these names or else Flink's.
+    pub fn new(names: Option<(String, String)>) -> Self {
+        let (catalog, database) = names.unwrap_or(("default_catalog".into(), "default_database".into()));
+        let current = Namespace { catalog, database };
         let catalogs = [(current.catalog.clone(), Databases::new(&current.database))].into();
         Self { catalogs, current, objects: BTreeMap::new(), functions: BTreeMap::new(), version: 0 }
     }
-}
 
-impl Catalog {
     /// Rises with each change after which a query that was valid may mean something else.
     pub fn version(&self) -> u64 {
         self.version

@@ -8,7 +8,7 @@ use flinkc_plan::catalog::{FunctionKind, UserFunction};
 use flinkc_plan::{Column, Expr, Plan, Result};
 
 use super::{Options, Session};
-use crate::ast::{self, Call, Noun, Query};
+use crate::ast::{self, Call, Name, Noun, Query, TableKind, TableRef};
 use crate::catalog::Object;
 use crate::validate::built_in_functions;
 
@@ -30,6 +30,17 @@ impl Session {
     /// Validates an expression over these columns.
     pub fn scalar(&mut self, expr: &ast::Expr, columns: &[Column]) -> Result<Expr> {
         self.validator().scalar(expr, columns, "this expression")
+    }
+
+    /// The name and the definition of a table in `FROM`, unless that is a view or a query.
+    pub fn declaration(&mut self, table: &TableRef) -> Result<Option<(Name, ast::Table)>> {
+        Ok(match &table.kind {
+            TableKind::Named(path, _) => match self.validator().object(path)? {
+                (_, Object::Table(table)) => Some((table.name.clone(), table.declared.clone())),
+                _ => None,
+            },
+            _ => None,
+        })
     }
 
     /// Whether a call is one of an aggregate function.

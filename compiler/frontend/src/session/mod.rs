@@ -36,6 +36,8 @@ pub struct Options {
     pub may_spread: bool,
     /// Whether it becomes Rust source, which must hold no password.
     pub generates_code: bool,
+    /// The names of the first catalog and its first database, if not Flink's.
+    pub home: Option<(String, String)>,
 }
 
 impl Options {
@@ -67,8 +69,8 @@ impl Session {
     /// A session without definitions.
     pub fn new(options: Options) -> Self {
         Self {
+            catalog: Catalog::new(options.home.clone()),
             options,
-            catalog: Catalog::default(),
             config: Config::default(),
             script: Script::default(),
             ttl_hints: Vec::new(),
@@ -79,7 +81,7 @@ impl Session {
     /// Validates a statement, and acts on it or adds its job.
     pub fn apply(&mut self, Statement { kind, explain, hints, span }: Statement) -> Result<()> {
         hints.iter().try_for_each(|hint| self.note_hint(hint))?;
-        let mut outputs = Vec::new();
+        let (mut outputs, is_listing) = (Vec::new(), explain || matches!(kind, StatementKind::Show(_)));
         match kind {
             StatementKind::Query(query) => outputs.push((self.validator().query(&query)?, Target::Result)),
             StatementKind::Show(show) => outputs.push((self.show(&show, span)?, Target::Result)),
@@ -106,7 +108,7 @@ impl Session {
             (settings.state.ttl_hints, settings.state.is_restored) = (self.ttl_hints.clone(), self.options.is_restored);
             settings.may_spread = self.options.may_spread;
             self.script.notes.extend(config::note_on_checkpoints(&settings).map(Into::into));
-            self.script.jobs.push(Job { outputs, host_tables, settings, explain, span });
+            self.script.jobs.push(Job { is_listing, outputs, host_tables, settings, explain, span });
         }
         Ok(())
     }

@@ -127,7 +127,7 @@ fn expression(search: &mut Search<'_>) -> Found {
     with_methods!(listed);
     methods! { search, Expr:
         alias(name: [String]) alias_all(columns: [Names]) cast(ty: [DataType]) try_cast(ty: [DataType]) is_not_null()
-        is_in(values: [List]) in_table(table: &Table) then(value: [Expr], otherwise: [Expr]) get(field: [String]) flatten()
+        is_in(values: [List]) in_table(table: &Table) then(value: [Expr], otherwise: [Expr]) get(field: [String]) get_at(position: [u64]) flatten()
         extract(unit: &String) json_string() is_json() json_exists(path: &String) json_query(path: &String)
         json_value(path: &String, ty: [DataType]) distinct() filter(condition: [Expr]) over(window: [Over])
         asc() desc() nulls_first(nulls_first: [bool]) start() end() rowtime() to_string()
@@ -195,7 +195,13 @@ fn definition(search: &mut Search<'_>) -> Found {
         from_path(path: &String) from_descriptor(descriptor: &TableDescriptor) from_values(rows: [List]) sql_query(sql: &String)
         create_statement_set()
     }
-    // The rest has only Python's names, so that a name never has to become a part of a statement's text.
+    // The rest is only for Python, so that no name has to become a part of a statement's text.
+    if let Some(table) = search.receiver?.get::<Table>() {
+        offer!(search, "_with_schema", (added: Schema) table.with_schema(added));
+    }
+    if let Some(schema) = search.receiver?.get::<Schema>() {
+        offer!(search, "_extend", (added: Schema) schema.clone().extend(added));
+    }
     let environment = search.receiver?.get::<TableEnvironment>()?;
     offer!(search, "_sql_query", (sql: String, tables: Vec<(String, Table)>, functions: Vec<(String, Function)>) {
         environment.sql_query_with(&sql, &tables, &functions)

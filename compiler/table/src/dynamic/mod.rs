@@ -43,25 +43,43 @@ impl Value {
         Expr::of(self)
     }
 
+    /// The environment that it belongs to, if any.
+    pub fn environment(&self) -> Option<TableEnvironment> {
+        self.change_environment(&|_| {}).map(|(_, environment)| environment)
+    }
+
+    /// The mistake that it keeps, if it is a table or a statement set with one.
+    pub fn check(&self) -> Result<(), Diagnostic> {
+        self.get::<Table>().map(Table::plan).transpose()?;
+        self.get::<StatementSet>().and_then(|set| set.inserts.as_ref().err()).map_or(Ok(()), |it| Err(it.clone()))
+    }
+
     /// The same value, for a call at this place.
-    pub(crate) fn at(&self, origin: &Origin) -> Self {
-        fn moved<T: Any + Clone + Send + Sync>(
-            value: &Value,
-            origin: &Origin,
-            environment: fn(&mut T) -> &mut TableEnvironment,
-        ) -> Option<Value> {
-            let mut copy = value.get::<T>()?.clone();
-            *environment(&mut copy) = environment(&mut copy).at(origin.clone());
-            Some(Value::new(copy))
+    pub fn at(&self, origin: &Origin) -> Self {
+        self.change_environment(&|environment| *environment = environment.at(origin.clone()))
+            .map_or(self.clone(), |(moved, _)| moved)
+    }
+
+    fn change_environment(&self, change: &dyn Fn(&mut TableEnvironment)) -> Option<(Self, TableEnvironment)> {
+        macro_rules! owners {
+            ($($Owner:ty: |$it:ident| $environment:expr;)*) => {$(
+                if let Some(mut $it) = self.get::<$Owner>().cloned() {
+                    change(&mut $environment);
+                    let environment = $environment.clone();
+                    return Some((Self::new($it), environment));
+                }
+            )*};
         }
-        moved::<TableEnvironment>(self, origin, |it| it)
-            .or_else(|| moved::<Table>(self, origin, |it| &mut it.environment))
-            .or_else(|| moved::<StatementSet>(self, origin, |it| &mut it.environment))
-            .or_else(|| moved::<GroupedTable>(self, origin, |it| &mut it.table.environment))
-            .or_else(|| moved::<WindowedTable>(self, origin, |it| &mut it.table.environment))
-            .or_else(|| moved::<OverWindowedTable>(self, origin, |it| &mut it.table.environment))
-            .or_else(|| moved::<PartitionedTable>(self, origin, |it| &mut it.inputs[0].0.environment))
-            .unwrap_or_else(|| self.clone())
+        owners! {
+            TableEnvironment: |it| it;
+            Table: |it| it.environment;
+            StatementSet: |it| it.environment;
+            GroupedTable: |it| it.table.environment;
+            WindowedTable: |it| it.table.environment;
+            OverWindowedTable: |it| it.table.environment;
+            PartitionedTable: |it| it.inputs[0].0.environment;
+        }
+        None
     }
 }
 

@@ -22,6 +22,7 @@ impl fmt::Display for Expr {
             Form::Cast(ty, or_null) => write!(f, "{}({all} AS {ty})", if *or_null { "TRY_CAST" } else { "CAST" }),
             Form::Field(name) => write!(f, "{all}.{name}"),
             Form::WindowProperty(name) => write!(f, "{all}.{name}"),
+            Form::FieldAt(position) => write!(f, "{all}.{position}"),
             Form::Json => write!(f, "JSON_STRING({all})"),
             Form::In(_) => write!(f, "{all} IN (...)"),
             Form::Distinct => write!(f, "DISTINCT {all}"),

@@ -126,6 +126,12 @@ impl Expr {
         self.wrap(Form::Field(field.into()))
     }
 
+    /// A field of a `ROW`, by its position from 0.
+    #[track_caller]
+    pub fn get_at(&self, position: u64) -> Self {
+        self.wrap(Form::FieldAt(position))
+    }
+
     /// All fields of a `ROW`, each as a column.
     #[track_caller]
     pub fn flatten(&self) -> Self {

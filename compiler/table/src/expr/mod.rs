@@ -49,6 +49,7 @@ pub(crate) enum Form {
     Choice,
     Cast(DataType, bool),
     Field(String),
+    FieldAt(u64),
     /// Its operand as JSON text.
     Json,
     In(Table),

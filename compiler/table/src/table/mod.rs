@@ -8,7 +8,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use flinkc_driver::{Program, Report};
-use flinkc_frontend::ast::{Ordering, Query, QueryKind, Select, StatementKind};
+use flinkc_frontend::ast::{Ordering, Query, QueryKind, Select, StatementKind, TableRef};
 use flinkc_plan::catalog::UserFunction;
 use flinkc_plan::{Diagnostic, Plan, Result};
 
@@ -206,6 +206,11 @@ impl Table {
             it.state.session.plan(&query, functions).map(|plan| (query.into(), plan))
         });
         Self { environment: environment.clone(), rows }
+    }
+
+    /// What its last step reads.
+    pub(crate) fn source(&self) -> Result<Option<TableRef>> {
+        Ok(if let QueryKind::Select(select) = &self.rows.clone()?.0.kind { select.from.clone() } else { None })
     }
 
     /// The result of `SELECT *` of this table, once that has been changed.

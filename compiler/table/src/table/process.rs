@@ -1,6 +1,6 @@
 //! Process functions between tables.
 
-use flinkc_frontend::ast::{self, QueryKind, TableKind, TableRef};
+use flinkc_frontend::ast::{self, TableKind, TableRef};
 use flinkc_plan::{Diagnostic, Result};
 
 use super::Table;
@@ -24,10 +24,8 @@ impl Table {
     #[track_caller]
     pub fn side_output(&self, name: &str) -> Self {
         self.environment.table(|it| {
-            if let QueryKind::Select(select) = &self.rows.clone()?.0.kind
-                && let Some(TableRef { kind: TableKind::Process(call), .. }) = &select.from
-            {
-                let call = ast::Process { output: Some(it.name(name)), ..ast::Process::clone(call) };
+            if let Some(TableRef { kind: TableKind::Process(call), .. }) = self.source()? {
+                let call = ast::Process { output: Some(it.name(name)), ..*call };
                 return Ok(it.select_all(TableKind::Process(call.into())));
             }
             Err(Diagnostic::new(it.span(), "this table has no side outputs")

@@ -1,6 +1,6 @@
 //! Lists of columns: what `*` and its like stand for, and the names that Flink gives.
 
-use flinkc_frontend::ast::{ExprKind, SelectItem};
+use flinkc_frontend::ast::{Call, SelectItem};
 use flinkc_plan::{Diagnostic, Result};
 
 use super::Translator;
@@ -64,7 +64,7 @@ impl Translator<'_> {
 
     /// A select list.
     pub fn items(&mut self, exprs: &[Expr]) -> Result<Vec<SelectItem>> {
-        let (mut items, mut aggregates) = (Vec::new(), 0..);
+        let (mut items, mut grouped) = (Vec::new(), Vec::new());
         for expr in self.expand(exprs)? {
             let (value, names) = expr.unaliased();
             if names.len() > 1 {
@@ -75,20 +75,42 @@ impl Translator<'_> {
                 return Err(error.help("to spread a ROW over columns, use `map` or `flatten`"));
             }
             let translated = self.expr(value)?;
-            let is_grouped = matches!(value.0.form, Form::WindowProperty(_))
-                || !matches!(value.0.form, Form::Over(_))
-                    && matches!(&translated.kind, ExprKind::Call(call) if self.state.session.is_aggregate(call));
-            let name = match self.own_name(&expr)? {
-                Some(name) => name,
-                None if is_grouped => format!("EXPR${}", aggregates.next().unwrap_or_default()),
-                None => format!("_c{}", items.len()),
-            };
+            let number =
+                if names.is_empty() || !self.is_of_group(value) { self.number(value, &mut grouped) } else { None };
+            let unnamed = || number.map_or(format!("_c{}", items.len()), |number| format!("EXPR${number}"));
+            let name = self.own_name(&expr)?.unwrap_or_else(unnamed);
             items.push(SelectItem::Expr(translated, Some(self.name_at(&name, &expr.0.origin))));
         }
         match items.is_empty() {
             true => Err(Diagnostic::new(self.span(), "a table needs a column, and this has none")),
             false => Ok(items),
         }
+    }
+
+    /// Whether it is an aggregate or a property of a window.
+    fn is_of_group(&mut self, expr: &Expr) -> bool {
+        let (name, function) = match &expr.0.form {
+            Form::WindowProperty(_) => return true,
+            Form::Distinct | Form::Filtered => return self.is_of_group(&expr.0.operands[0]),
+            Form::Call(name) => (name, None),
+            Form::Given(function) => (&function.name, Some(function.clone())),
+            _ => return false,
+        };
+        let call = Call { function, ..Call::new(self.name(name), Vec::new()) };
+        self.state.session.is_aggregate(&call)
+    }
+
+    /// Numbers those in order of appearance, as Flink does, and returns the number of the whole if it is one.
+    fn number(&mut self, expr: &Expr, seen: &mut Vec<String>) -> Option<usize> {
+        if self.is_of_group(expr) {
+            let text = expr.to_string();
+            seen.extend((!seen.contains(&text)).then(|| text.clone()));
+            return seen.iter().position(|other| *other == text);
+        }
+        for operand in expr.0.operands.iter().filter(|_| !matches!(expr.0.form, Form::Over(_))) {
+            self.number(operand, seen);
+        }
+        None
     }
 
     /// The name that an expression gives its column, if it gives one.
@@ -98,6 +120,7 @@ impl Translator<'_> {
             (Form::Alias(names), _) => names.first().cloned(),
             (Form::Column(name), _) => Some(name.clone()),
             (Form::Field(field), Some(row)) => self.own_name(row)?.map(|row| format!("{row}${field}")),
+            (Form::FieldAt(position), Some(row)) => self.own_name(row)?.map(|row| format!("{row}$_{position}")),
             (Form::Cast(ty, _), Some(value)) => {
                 let ty = self.data_type(ty, &expr.0.origin)?;
                 self.own_name(value)?.map(|name| format!("{name}-{ty}"))

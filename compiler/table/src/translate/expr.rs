@@ -57,7 +57,7 @@ impl Translator<'_> {
             Form::Invalid(error) => return Err(Diagnostic { span, ..Diagnostic::clone(error) }),
             Form::Call(name) => ExprKind::Call(self.named_call(name, operands, span)?.into()),
             Form::Given(function) => {
-                let call = self.named_call(&function.name, operands, span)?;
+                let call = self.named_call(&function.name.to_uppercase(), operands, span)?;
                 ExprKind::Call(Call { function: Some(function.clone()), ..call }.into())
             }
             Form::Choice => {
@@ -76,6 +76,13 @@ impl Translator<'_> {
                 or_null: *or_null,
             },
             Form::Field(name) => ExprKind::Field(self.expr(&operands[0])?.into(), self.name(name)),
+            &Form::FieldAt(position) => {
+                let kind = self.kind_of(&operands[0])?;
+                let field = kind.as_row().and_then(|row| row.fields().get(usize::try_from(position).ok()?));
+                let field = field
+                    .ok_or_else(|| Diagnostic::new(span, format!("{kind} has no field at position {position}")))?;
+                ExprKind::Field(self.expr(&operands[0])?.into(), self.name(&field.name))
+            }
             Form::Json => return Ok(sql::as_json(self.expr(&operands[0])?, false)),
             Form::In(table) => {
                 let question = Question::Any(self.expr(&operands[0])?.into(), Comparison::Eq);
@@ -106,6 +113,7 @@ impl Translator<'_> {
         let is_all = |operand: &Expr| matches!(operand.0.form, Form::Columns(false)) && operand.0.operands.is_empty();
         let star = name == "COUNT" && matches!(operands, [only] if is_all(only));
         let arguments = if star { Vec::new() } else { self.exprs(operands)? };
+        let name = if name == "+" && operands.len() == 2 { Call::PLUS } else { name };
         let mut call = Call { star, ..Call::new(ast::Name { text: name.into(), span }, arguments) };
         call.over = self.counted_frame(&call);
         Ok(call)

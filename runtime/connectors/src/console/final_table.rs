@@ -20,6 +20,7 @@ pub struct FinalTable {
 }
 
 impl FinalTable {
+    /// An empty table, which warns in this environment of a row that it cannot take back.
     pub fn new(environment: &Environment) -> Self {
         Self {
             places: HashMap::new(),
@@ -31,6 +32,7 @@ impl FinalTable {
         }
     }
 
+    /// Applies a change.
     pub fn apply(&mut self, kind: RowKind, row: &[u8]) {
         match kind {
             RowKind::Insert => self.add(row, None),
@@ -50,6 +52,7 @@ impl FinalTable {
         self.previous = kind;
     }
 
+    /// The rows, each in the place of the one that it has replaced.
     pub fn rows(&self) -> impl Iterator<Item = &[u8]> {
         let copies = self.places.iter().flat_map(|(row, places)| places.iter().map(move |&place| (place, &row[..])));
         let mut rows: Vec<_> = copies.collect();

@@ -15,7 +15,7 @@ use flinkc_core::error::{nearest, quoted};
 use flinkc_core::value::Row;
 use flinkc_core::{Batch, Environment, Error, Field, Result, RowKind, RowType};
 
-use self::final_table::FinalTable;
+pub use self::final_table::FinalTable;
 
 /// How a result is printed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

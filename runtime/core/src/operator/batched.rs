@@ -16,8 +16,8 @@ pub trait Batched: Any + Send + Sync {
     /// Appends a row of one field for each row of `arguments`.
     fn call(&self, cx: &Context, types: &BatchedTypes, arguments: &Batch, results: &mut Batch) -> Result<()>;
 
-    /// How many rows are worth waiting for while more are ready.
-    fn wanted_rows(&self) -> usize;
+    /// How many rows a call should have, if the function cares. No row waits for one that is not ready.
+    fn wanted_rows(&self) -> Option<usize>;
 }
 
 /// The rows that a [`Batched`] function takes and gives at one call in a query.
@@ -35,7 +35,8 @@ pub struct CallInBatches<A, C> {
     combine: C,
     function: Given<dyn Batched>,
     types: BatchedTypes,
-    wanted_rows: usize,
+    wanted_rows: Option<usize>,
+    may_wait: bool,
     waiting: Batch,
     computed: [Batch; 2],
 }
@@ -46,8 +47,18 @@ impl<A: Transform, C: Combine> CallInBatches<A, C> {
 
     /// Rows `may_wait` for others only in a job without snapshots and workers, since they are not in state.
     pub fn new(arguments: A, combine: C, function: Given<dyn Batched>, types: BatchedTypes, may_wait: bool) -> Self {
-        let wanted_rows = if may_wait { function.wanted_rows() } else { 1 };
-        Self { arguments, combine, function, types, wanted_rows, waiting: Batch::default(), computed: <_>::default() }
+        let wanted_rows = function.wanted_rows();
+        let may_wait = may_wait && wanted_rows.is_some();
+        Self {
+            arguments,
+            combine,
+            function,
+            types,
+            wanted_rows,
+            may_wait,
+            waiting: Batch::default(),
+            computed: <_>::default(),
+        }
     }
 
     fn release(&mut self, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
@@ -69,17 +80,13 @@ impl<A: Transform, C: Combine> CallInBatches<A, C> {
 
 impl<A: Transform, C: Combine> Operator for CallInBatches<A, C> {
     fn process(&mut self, _: usize, input: &Batch, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {
-        if self.wanted_rows == 1 {
-            self.waiting.append(input);
-            return self.release(cx, output);
-        }
         for (kind, row) in input.iter() {
             self.waiting.push(kind, row);
-            if self.waiting.len() == self.wanted_rows || self.waiting.bytes() >= Self::MOST_BYTES {
+            if Some(self.waiting.len()) == self.wanted_rows || self.waiting.bytes() >= Self::MOST_BYTES {
                 self.release(cx, output)?;
             }
         }
-        Ok(())
+        if self.may_wait { Ok(()) } else { self.release(cx, output) }
     }
 
     fn signal(&mut self, _: Signal, cx: &mut Context, output: &mut Output<'_>) -> Result<()> {

@@ -85,6 +85,8 @@ fn the_newest_has_state_of_every_operator_that_a_stream_can_have() {
             missing.remove(format!("{blueprint:?}").split(' ').next().unwrap());
         }
     }
-    // These run only in batch mode, but for `RemoteJoin`, which has no state.
-    assert_eq!(Vec::from_iter(missing), ["HashAggregate", "HashJoin", "MergeJoin", "RemoteJoin", "SortAggregate"]);
+    let only_in_batch_mode = ["HashAggregate", "HashJoin", "MergeJoin", "SortAggregate"];
+    // No SQL has a `Process`. The `flinkc` crate's tests restore its own snapshot, `process`.
+    let (stateless, elsewhere) = (["CallInBatches", "RemoteJoin"], ["Process"]);
+    assert_eq!(missing, only_in_batch_mode.into_iter().chain(stateless).chain(elsewhere).collect());
 }

@@ -150,6 +150,10 @@ impl<'b, 'a> Binder<'b, 'a> {
         if name == "CURRENT_DATABASE" && call.arguments.is_empty() {
             return Ok(Expr::literal(Kind::STRING, self.validator.catalog.current().database.as_bytes()));
         }
+        if name == Call::PLUS {
+            let operands = call.arguments.iter().map(|argument| self.operand(argument)).collect::<Result<Vec<_>>>()?;
+            return self.apply(if operands.iter().any(|it| it.kind().is_text()) { "||" } else { "+" }, &operands, span);
+        }
         if form(name).is_none() {
             let others = forms().map(|(name, _)| name).chain(relational_functions());
             let declared = self.validator.catalog.function_names();

@@ -1,0 +1,1 @@
+"""What `pyflink.util` has for users."""
