@@ -361,7 +361,7 @@ def test_tls_and_sasl_in_javas_spelling(kafka, broker):
 def test_an_unknown_property_is_a_warning(kafka):
     script = kafka.table("t", "n INT", kafka.create(), {"properties.fetch.max.wait.ms": 10, "properties.lingr.ms": 1})
     assert (
-        flinkc("run", script=script + "SELECT n FROM t").stderr
+        flinkc("run", "--quiet", script=script + "SELECT n FROM t").stderr
         == "warning: the Kafka property 'lingr.ms' is unknown, and has no effect\n"
     )
 

@@ -36,6 +36,20 @@ fn a_query_takes_and_gives_values() {
 }
 
 #[test]
+fn an_analysis_comes_when_the_query_is_finished_and_has_no_snapshots() {
+    let job = Compiler::new().compile(&TOTALS.replace("SELECT", "EXPLAIN ANALYZE SELECT")).unwrap();
+    assert_eq!(job.columns()[0].name, "result");
+    let mut query = job.start().unwrap();
+    assert_eq!(query.insert_all("orders", [1, 2].map(|amount| ["a".into(), Value::from(amount)])).unwrap().len(), 0);
+    for refusal in [query.snapshot().err(), job.restore(&start(TOTALS).snapshot().unwrap()).err()] {
+        assert_eq!(refusal.unwrap().message(), "EXPLAIN ANALYZE has no snapshots");
+    }
+    let lines = shown(query.finish().unwrap(), |row: RowRef<'_>| Value::Row(row.into()).to_string());
+    let aggregate = lines.iter().find(|line| line.contains("GroupAggregate")).unwrap();
+    assert!(aggregate.split_whitespace().skip(2).take(2).eq(["2", "3"]), "{lines:#?}");
+}
+
+#[test]
 fn every_type_comes_back_as_it_went_in() {
     let script = include_str!("all_types.sql");
     let mut query = Compiler::new().compile_all(script).unwrap()[0].start().unwrap();

@@ -16,6 +16,9 @@ pub struct View {
     /// Print the physical plans as a Mermaid flowchart
     #[arg(long, conflicts_with_all = ["physical", "ir"])]
     mermaid: bool,
+    /// Run each job, with any INSERT, and print its physical plan with the rows, time and state of each operator
+    #[arg(long, conflicts_with_all = ["physical", "ir", "mermaid"])]
+    pub analyze: bool,
 }
 
 /// The text for all jobs, with a blank line between them.

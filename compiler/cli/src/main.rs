@@ -1,5 +1,6 @@
 //! The `flinkc` command. Results go to standard output, and everything else to standard error.
 
+mod analyze;
 mod arguments;
 mod build;
 mod explain;
@@ -39,6 +40,7 @@ fn execute(command: Command) -> Result<()> {
             let output = Output::new(output, source.path.iter().chain(&functions))?;
             build::build(&Script::read(source)?, functions.as_deref(), &output)
         }
+        Command::Explain { source, view } if view.analyze => analyze::analyze(&Script::read(source)?),
         Command::Explain { source, view } => {
             // The script may be one for `flink_sql!`.
             let program = Script::read(source)?.compile(&Options {

@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use flinkc_cluster::launch::Launcher;
+use flinkc_connectors::Instance;
 use flinkc_core::Environment;
 use flinkc_driver::{CompiledJob, Diagnostic, Options, Sampling};
 use flinkc_jit::MachineCode;
@@ -14,11 +15,21 @@ use crate::script::Script;
 
 /// Runs a script with the JIT, once it is known that every job can start.
 pub fn run(script: &Script, launcher: &Launcher) -> Result<()> {
+    run_with(script, launcher, Options::default(), |_, instance| instance)
+}
+
+/// The same with other `options`. `complete` gets each instance, with the position of its job.
+pub fn run_with(
+    script: &Script,
+    launcher: &Launcher,
+    options: Options,
+    complete: impl Fn(usize, Instance) -> Instance + Copy + Sync,
+) -> Result<()> {
     let program = script.compile(&Options {
         sampling: if launcher.has_peers() { Sampling::Never } else { Sampling::ToChoose },
         may_spread: true,
         is_restored: launcher.restores(),
-        ..Options::default()
+        ..options
     })?;
     script.refuse_rust_functions(&program, "which `flinkc run` cannot compile")?;
     if script.is_from_standard_input()
@@ -27,13 +38,14 @@ pub fn run(script: &Script, launcher: &Launcher) -> Result<()> {
         let error = Diagnostic::new(job.span, "this reads standard input, which the script itself came from");
         return Err(script.refuse(&error.help("give the script as a file, or with -e")));
     }
-    let jobs = program.jobs.iter().map(|job| {
+    let jobs = program.jobs.iter().enumerate().map(|(position, job)| {
         let (job, code) = (&job.description, OnceLock::new());
         let open = move |seat| {
             with_deep_stack(|| {
                 let code = code.get_or_init(|| MachineCode::compile(job)).clone()?;
                 code.start(job, Environment::new(job.zone.as_deref())?.seated(seat), &|_| None)
             })
+            .map(|instance| complete(position, instance))
         };
         (job.state.clone(), open)
     });

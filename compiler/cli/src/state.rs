@@ -8,6 +8,7 @@ use flinkc_core::Error;
 use flinkc_core::checkpoint::{Comparison, FORMAT_VERSION, Fate, Saved, SavedNode};
 use flinkc_core::error::printable;
 use flinkc_core::types::Timestamp;
+use flinkc_core::watch::size;
 use flinkc_driver::Program;
 
 use crate::report::{self, Result};
@@ -52,11 +53,4 @@ pub fn compare(program: &Program, savepoint: &Path, allows_loss: bool) -> Result
     }
     let error = Error::new(format!("restoring {} would lose state", saved.path.display()));
     Err(error.with_help("give --allow-state-loss to go on without it").into())
-}
-
-fn size(bytes: u64) -> String {
-    match bytes.checked_ilog2().unwrap_or(0) as usize / 10 {
-        0 => format!("{bytes} B"),
-        power => format!("{:.1} {}iB", bytes as f64 / (1u64 << (10 * power)) as f64, &"KMGTPE"[power - 1..power]),
-    }
 }

@@ -5,6 +5,7 @@
 //! assert_eq!(program.jobs[0].plan.to_string().lines().next(), Some("#2 Result [two] (+I; key []; ~1 row)"));
 //! ```
 
+mod analyze;
 mod given;
 mod host;
 mod report;
@@ -102,7 +103,10 @@ fn compile_job(job: &Job, optimizer: &mut Optimizer, numbering: &mut Numbering) 
     if job.explain {
         return compile_job(&printing(&explain(&job.outputs, &plan), job), optimizer, numbering);
     }
-    let description = flinkc_kernel::lower(&plan, &job.settings, numbering.state_options(&plan, &job.settings));
+    let description = match job.settings.analyzes {
+        true => analyze::lower(&plan, &job.settings),
+        false => flinkc_kernel::lower(&plan, &job.settings, numbering.state_options(&plan, &job.settings)),
+    };
     Ok(CompiledJob {
         span: job.span,
         is_listing: job.is_listing,

@@ -75,7 +75,7 @@ pub fn instantiate<E: Executable>(
     let routers = description.routers.iter().map(|id| Box::new(kernels(id)) as Box<dyn Transform>);
     job.place(description.placements.clone(), routers.collect());
     job.identify(description.identities.clone());
-    Ok(Instance { job, inputs: host_inputs, result })
+    Ok(Instance { job, inputs: host_inputs, result }.described(description.outline.clone()))
 }
 
 macro_rules! builder {

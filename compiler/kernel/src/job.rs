@@ -1,12 +1,13 @@
 //! What a back end is given: the runtime's operators, how they connect, and their kernels.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use flinkc_connectors::console::ResultTable;
 use flinkc_connectors::{Bound, Table};
 use flinkc_core::checkpoint::{Identity, StateOptions};
 use flinkc_core::operator::MemoryOptions;
 use flinkc_core::parallel::Placement;
+use flinkc_core::watch::Outline;
 use flinkc_plan::catalog::UserFunction;
 use flinkc_plan::job::Sink;
 use flinkc_plan::logical::Source;
@@ -29,6 +30,8 @@ pub struct JobDescription {
     pub placements: Vec<Placement>,
     /// See [`Placement::routers`].
     pub routers: Vec<KernelsId>,
+    /// What it is told of itself for those who watch it.
+    pub outline: Outline,
     /// The operators, each after its inputs.
     pub nodes: Vec<Node>,
     /// The kernels of all operators.
@@ -94,8 +97,12 @@ impl JobDescription {
         })
     }
 
-    /// The columns of its result, if it is a query.
+    /// The columns of its result, if it is a query or is analyzed.
     pub fn result(&self) -> Option<&ResultTable> {
+        static TEXT: LazyLock<ResultTable> = LazyLock::new(ResultTable::of_text);
+        if self.outline.analysis.is_some() {
+            return Some(&TEXT);
+        }
         self.nodes.iter().find_map(|node| if let Work::Result(result) = &node.work { Some(result) } else { None })
     }
 }

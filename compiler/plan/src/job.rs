@@ -80,6 +80,12 @@ pub struct Settings {
     pub cluster: ClusterOptions,
     /// Whether what runs the job can start more workers, even if the script does not ask for them.
     pub may_spread: bool,
+    /// `pipeline.name`.
+    pub name: Option<String>,
+    /// Whether the job's result is what it measures of itself, as for `EXPLAIN ANALYZE`.
+    pub analyzes: bool,
+    /// `flinkc.analyze.duration`.
+    pub analysis_millis: Option<u64>,
 }
 
 impl Settings {

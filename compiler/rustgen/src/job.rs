@@ -12,7 +12,8 @@ use crate::kernel;
 use crate::literal::ToRust;
 use crate::names::{Names, comment};
 
-const RESERVED_VARIABLES: &[&str] = &["job", "memory", "table", "filter", "scan", "insert", "identities", "seat"];
+const RESERVED_VARIABLES: &[&str] =
+    &["job", "memory", "table", "filter", "scan", "insert", "identities", "outline", "seat"];
 
 pub fn module(job: &JobDescription) -> TokenStream {
     let (mut types, mut variables) = (Names::new(&[]), Names::new(RESERVED_VARIABLES));
@@ -29,7 +30,7 @@ pub fn module(job: &JobDescription) -> TokenStream {
     let inputs = job.nodes.iter().zip(&writer.nodes).filter(|(node, _)| is_host(node)).map(|(_, name)| name);
     let result = job.nodes.iter().zip(&writer.nodes).find(|(node, _)| matches!(node.work, Work::Result(_)));
     let (result, zone) = (result.map(|(_, name)| name.clone()).to_rust(), job.zone.as_deref().to_rust());
-    let (state, identities) = (job.state.to_rust(), job.identities.to_rust());
+    let (state, identities, outline) = (job.state.to_rust(), job.identities.to_rust(), job.outline.to_rust());
     let place = (!job.placements.is_empty()).then(|| {
         let (placements, routers) = (job.placements.to_rust(), writer.boxed_kernels(&job.routers));
         quote!(job.place(#placements, #routers);)
@@ -52,6 +53,7 @@ pub fn module(job: &JobDescription) -> TokenStream {
         use ::flinkc::__private::runtime::row::{self, Repr};
         use ::flinkc::__private::runtime::state::{Collection, StateLayout};
         use ::flinkc::__private::runtime::value::{Collation, Direction};
+        use ::flinkc::__private::runtime::watch::{Analysis, Outline, Role};
         use ::flinkc::__private::runtime::{Environment, Field, Kind, Result};
 
         #(#checks)*
@@ -62,7 +64,7 @@ pub fn module(job: &JobDescription) -> TokenStream {
             #(#steps)*
             #place
             job.identify(identities());
-            Ok(Instance { job, inputs: vec![#(#inputs),*], result: #result })
+            Ok(Instance { job, inputs: vec![#(#inputs),*], result: #result }.described(outline()))
         }
 
         pub fn options() -> StateOptions {
@@ -72,6 +74,11 @@ pub fn module(job: &JobDescription) -> TokenStream {
         /// What the state of each node means, which a restore goes by.
         fn identities() -> Vec<Identity> {
             #identities
+        }
+
+        /// The names that metrics and logs use.
+        fn outline() -> Outline {
+            #outline
         }
 
         mod kernels {

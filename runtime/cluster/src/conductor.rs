@@ -116,6 +116,15 @@ impl Conductor {
         self.drain(Purpose::Snapshot(snapshot), leader).map(|()| Beat::Worked)
     }
 
+    /// Whether it has a turn ready, and must wait for earlier rounds to finish.
+    pub fn is_held_back(&self) -> bool {
+        self.turn.is_some() && self.has_enough_rounds()
+    }
+
+    fn has_enough_rounds(&self) -> bool {
+        self.rounds.in_flight() >= 2 * self.workers as u64 + 2
+    }
+
     fn take_reports(&mut self, leader: &mut Member) {
         for report in leader.reports.drain(..) {
             match (report, &mut self.collecting) {
@@ -170,7 +179,7 @@ impl Conductor {
         };
         self.assign(source, &upcoming, leader);
         let is_awaited = upcoming.first().is_some_and(|chunk| self.read_ahead.is_awaited(source, chunk));
-        if is_awaited || self.rounds.in_flight() >= 2 * self.workers as u64 + 2 {
+        if is_awaited || self.has_enough_rounds() {
             self.turn = Some((source, upcoming));
             return Ok(Beat::Waiting);
         }

@@ -5,8 +5,12 @@
 //!
 //! This crate is an implementation detail of `flinkc`.
 
+// Only a launcher has peers.
+#![cfg_attr(not(feature = "launch"), allow(unused))]
+
 mod conductor;
 mod dataflow;
+#[cfg(feature = "launch")]
 pub mod launch;
 mod letter;
 mod member;

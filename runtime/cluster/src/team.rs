@@ -10,8 +10,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use flinkc_core::checkpoint::StateOptions;
-use flinkc_core::job::{IDLE_PAUSE, Job};
+use flinkc_core::job::{IDLE_PAUSE, Job, log_failure};
 use flinkc_core::parallel::Seat;
+use flinkc_core::watch::Activity;
 use flinkc_core::{Environment, Error, Result};
 use timely::communication::Hooks;
 use timely::communication::allocator::{Allocator, AllocatorBuilder, ProcessBuilder};
@@ -110,9 +111,17 @@ impl Team<'_> {
         // Without a timer it would never park.
         let mut worker = Worker::new(Config::default(), allocator, Some(Instant::now()));
         verdict.wake_me();
-        let serve = || self.serve(&mut worker, job.map_or_else(|| (self.open)(seat), Ok)?, verdict);
+        let (is_first, mut outline) = (seat.index.is_multiple_of(seat.threads), None);
+        let serve = || {
+            let job = job.map_or_else(|| (self.open)(seat), Ok)?;
+            outline = Some(job.outline().clone());
+            self.serve(&mut worker, job, verdict)
+        };
         if let Err(error) = catch_unwind(AssertUnwindSafe(serve)).unwrap_or_else(|thrown| Err(as_error(thrown))) {
             verdict.reach(Err(error), Origin::Own);
+        }
+        if let (true, Some(outline), Some((Err(error), _))) = (is_first, outline, verdict.get()) {
+            log_failure(&outline.name, error);
         }
         network.inspect(|network| network.announce(verdict));
         worker.installed_dataflows().into_iter().for_each(|dataflow| worker.drop_dataflow(dataflow));
@@ -136,6 +145,8 @@ impl Team<'_> {
             }
             worker.step_or_park(Some(patience));
             let member = &mut *member.borrow_mut();
+            member.job.spend(Activity::Upkeep);
+            member.job.post_if_due();
             if std::mem::take(&mut member.has_begun) {
                 self.may_restart.store(true, Ordering::Relaxed);
             }
@@ -155,6 +166,10 @@ impl Team<'_> {
                 member.reports.drain(..).for_each(|report| reports.send(report));
             }
             patience = if has_worked { Duration::ZERO } else { IDLE_PAUSE };
+            if !has_worked {
+                let is_held_back = conductor.as_ref().is_some_and(Conductor::is_held_back);
+                member.job.spend(if is_held_back { Activity::HeldBack } else { Activity::Idle });
+            }
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ use flinkc_core::Result;
 use flinkc_core::checkpoint::{StateOptions, is_in_bucket};
 use flinkc_core::job::{Job, NodeId};
 use flinkc_core::parallel::Seat;
+use flinkc_core::watch::Outline;
 
 use crate::blackhole::Blackhole;
 use crate::console::{self, Format, ResultTable};
@@ -26,6 +27,20 @@ pub struct Instance {
 }
 
 impl Instance {
+    /// The same with its outline. The result of an analysis takes the place of the plan's, which is thrown away.
+    #[must_use]
+    pub fn described(mut self, outline: Outline) -> Self {
+        let is_analyzed = outline.analysis.is_some();
+        self.job.describe(outline);
+        if is_analyzed {
+            if let Some((node, _)) = self.result {
+                self.job.add_sink(node, Box::new(Blackhole));
+            }
+            self.result = Some((self.job.add_report(), ResultTable::of_text()));
+        }
+        self
+    }
+
     /// The job, with any result sent to `out`.
     pub fn printing(mut self, format: Format, out: Box<dyn Write + Send>) -> Job {
         if let Some((node, result)) = self.result {

@@ -4,6 +4,7 @@ use std::io::{IsTerminal, stderr, stdout};
 
 use flinkc_core::connector::Sink;
 use flinkc_core::error::printable;
+use flinkc_core::terminal::Standard;
 use flinkc_core::types::{Timestamp, Zone};
 use flinkc_core::value::{BytesAs, Row};
 use flinkc_core::{Batch, Field, Kind, Result, RowType, Value};
@@ -51,7 +52,7 @@ impl Sink for Print {
             }
             out.push(b'\n');
         }
-        if self.to_standard_error { write_lines(stderr().lock(), out) } else { write_lines(stdout().lock(), out) }
+        write_lines(if self.to_standard_error { Standard::Error } else { Standard::Output }, out)
     }
 }
 

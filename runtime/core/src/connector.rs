@@ -62,10 +62,38 @@ pub trait Source: Send {
         false
     }
 
+    /// What has become of the records that it has read in this run, apart from its rows.
+    fn intake(&mut self) -> Intake {
+        Intake::default()
+    }
+
+    /// How far it is through an input that ends, in bytes or rows, if it can tell.
+    fn progress(&mut self) -> Option<Fraction> {
+        None
+    }
+
     /// The way for several workers to share its decoding, if there is one.
     fn chunks(&mut self) -> Option<&mut dyn Chunks> {
         None
     }
+}
+
+/// The records of a source that did not simply become rows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Intake {
+    /// Those that gave no row, because they failed its filter or were bad.
+    pub withheld_rows: u64,
+    /// Those that were skipped, set aside, or read with NULL for a bad value.
+    pub bad_rows: u64,
+}
+
+/// A part of a whole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fraction {
+    /// The part.
+    pub done: u64,
+    /// The whole.
+    pub total: u64,
 }
 
 /// Lets any worker decode a piece of the input ahead of its turn.

@@ -2,7 +2,6 @@
 
 use std::cell::{Cell, RefCell, RefMut};
 use std::fmt;
-use std::io::Write;
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -12,8 +11,10 @@ use crate::checkpoint::Files;
 use crate::error::{Result, printable};
 use crate::parallel::Seat;
 use crate::row::Scalar;
+use crate::terminal::Standard;
 use crate::types::{Timestamp, Zone};
 use crate::value::{Fixed, as_text};
+use crate::watch::LOG_TARGET;
 
 /// The time zone, the clock, the channels to the user and the disk of a job. Tests inject their own.
 #[derive(Clone)]
@@ -33,15 +34,21 @@ pub struct Environment {
 }
 
 impl Environment {
-    /// The machine's clock and standard error, in the named zone or else the machine's.
+    /// The machine's clock and standard error, in the named zone or else the machine's. A message that a
+    /// `tracing` subscriber wants goes to that in the place of standard error.
     pub fn new(zone: Option<&str>) -> Result<Self> {
         let since_1970 = || SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
         Ok(Self {
             zone: zone.map_or_else(|| Ok(Zone::system()), Zone::named)?,
             clock: Arc::new(move || Timestamp::from_millis(since_1970().as_millis() as i64)),
-            // A closed standard error must not stop the job.
-            warnings: Arc::new(|text| drop(writeln!(std::io::stderr(), "warning: {}", printable(text)))),
-            notes: Arc::new(|text| drop(writeln!(std::io::stderr(), "note: {}", printable(text)))),
+            warnings: Arc::new(|text| match tracing::event_enabled!(target: LOG_TARGET, tracing::Level::WARN) {
+                true => tracing::warn!(target: LOG_TARGET, "{}", printable(text)),
+                false => Standard::Error.say(format_args!("warning: {}", printable(text))),
+            }),
+            notes: Arc::new(|text| match tracing::event_enabled!(target: LOG_TARGET, tracing::Level::INFO) {
+                true => tracing::info!(target: LOG_TARGET, "{}", printable(text)),
+                false => Standard::Error.say(format_args!("note: {}", printable(text))),
+            }),
             files: Files::default(),
             seat: Seat::default(),
         })
@@ -71,6 +78,8 @@ pub struct Context {
     buffer: Cell<Vec<u8>>,
     pub(crate) watermark: i64,
     pub(crate) sequences: RefCell<Vec<Sequence>>,
+    /// The late rows that its operator has dropped in this run and on this worker, unlike the count in its state.
+    pub(crate) late_rows: Cell<u64>,
 }
 
 /// The state of a call such as `RAND(1)`, which goes on from row to row and so belongs in a snapshot.
@@ -91,6 +100,7 @@ impl Context {
             buffer: Cell::default(),
             watermark: i64::MIN,
             sequences: RefCell::default(),
+            late_rows: Cell::default(),
         }
     }
 

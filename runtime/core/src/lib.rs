@@ -16,8 +16,10 @@ pub mod parallel;
 pub mod row;
 mod spill;
 pub mod state;
+pub mod terminal;
 pub mod types;
 pub mod value;
+pub mod watch;
 
 pub use context::{Context, Environment};
 pub use error::{Error, Result};

@@ -72,7 +72,7 @@ fn features(program: &Program) -> BTreeSet<&'static str> {
     let optional = [("disk-state", states().any(|state| state.disk.is_some())), ("s3", states().any(uses_bucket))];
     let used = optional.into_iter().filter_map(|(name, is_used)| is_used.then_some(name));
     let tables = program.jobs.iter().flat_map(|job| job.description.tables());
-    used.chain(["parallel"]).chain(tables.flat_map(features::possible)).collect()
+    used.chain(["launch"]).chain(tables.flat_map(features::possible)).collect()
 }
 
 /// There is no link-time optimization, which would compile the runtime again for each job. The job's crate still gets

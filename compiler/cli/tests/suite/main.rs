@@ -19,6 +19,7 @@ mod expressions;
 mod files;
 mod hostile_text;
 mod limits;
+mod monitoring;
 mod mutations;
 mod optimizer;
 mod parallel;

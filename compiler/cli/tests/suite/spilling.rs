@@ -13,7 +13,7 @@ fn run(settings: &str, query: &str) -> Outcome {
         WITH ('connector' = 'filesystem', 'path' = 't.csv', 'format' = 'csv');
         {query}"
     );
-    folder.flinkc(&["run", "-e", &script, "--format", "csv"]).run()
+    folder.flinkc(&["run", "-e", &script, "--format", "csv", "--quiet"]).run()
 }
 
 const TIGHT: &str = "SET 'taskmanager.memory.managed.size' = '64 kb';";

@@ -26,6 +26,8 @@ pub enum StatementKind {
     Drop(Existing, Drop),
     /// `ANALYZE TABLE`, with the columns that it lists.
     Analyze(Path, Vec<Name>),
+    /// A statement after `EXPLAIN ANALYZE`.
+    ExplainAnalyze(Box<StatementKind>),
     UseCatalog(Name),
     UseDatabase(Path),
     Set(Property),

@@ -38,6 +38,8 @@ pub struct Options {
     pub generates_code: bool,
     /// The names of the first catalog and its first database, if not Flink's.
     pub home: Option<(String, String)>,
+    /// Whether every job is run as if it followed `EXPLAIN ANALYZE`.
+    pub analyzes: bool,
 }
 
 impl Options {
@@ -81,8 +83,13 @@ impl Session {
     /// Validates a statement, and acts on it or adds its job.
     pub fn apply(&mut self, Statement { kind, explain, hints, span }: Statement) -> Result<()> {
         hints.iter().try_for_each(|hint| self.note_hint(hint))?;
+        let (kind, analyzes) = match kind {
+            StatementKind::ExplainAnalyze(kind) => (*kind, true),
+            kind => (kind, self.options.analyzes),
+        };
         let (mut outputs, is_listing) = (Vec::new(), explain || matches!(kind, StatementKind::Show(_)));
         match kind {
+            StatementKind::ExplainAnalyze(_) => unreachable!("a statement has one EXPLAIN at most"),
             StatementKind::Query(query) => outputs.push((self.validator().query(&query)?, Target::Result)),
             StatementKind::Show(show) => outputs.push((self.show(&show, span)?, Target::Result)),
             StatementKind::Inserts(inserts) => {
@@ -106,7 +113,7 @@ impl Session {
             let host_tables = self.validator().host_tables()?;
             let mut settings = self.config.settings.clone();
             (settings.state.ttl_hints, settings.state.is_restored) = (self.ttl_hints.clone(), self.options.is_restored);
-            settings.may_spread = self.options.may_spread;
+            (settings.may_spread, settings.analyzes) = (self.options.may_spread, analyzes);
             self.script.notes.extend(config::note_on_checkpoints(&settings).map(Into::into));
             self.script.jobs.push(Job { is_listing, outputs, host_tables, settings, explain, span });
         }

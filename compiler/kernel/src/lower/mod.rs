@@ -10,6 +10,7 @@ mod join;
 mod lineage;
 mod logic;
 mod number;
+mod outline;
 mod over;
 mod placement;
 mod scalar;
@@ -42,6 +43,7 @@ pub fn lower(plan: &PhysicalPlan, settings: &Settings, state: StateOptions) -> J
         identities: Vec::new(),
         placements: Vec::new(),
         routers: Vec::new(),
+        outline: Default::default(),
         nodes: Vec::new(),
         kernels: Vec::new(),
     };
@@ -55,6 +57,7 @@ pub fn lower(plan: &PhysicalPlan, settings: &Settings, state: StateOptions) -> J
         accumulators.push(std::mem::take(&mut lowering.accumulator_parts));
     }
     lowering.place();
+    lowering.job.outline = outline::of(&lowering.job, plan, settings);
     if !settings.batch {
         lowering.job.identities = identity::identify(plan, &lowering.job.nodes, &accumulators);
     }

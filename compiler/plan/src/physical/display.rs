@@ -29,6 +29,23 @@ impl PhysicalPlan {
         self.nodes.iter().zip(self.states()).enumerate().map(line).collect()
     }
 
+    /// A tree for each sink. Each line has the position of its node, unless an earlier line has shown that.
+    pub fn lines(&self) -> Vec<(String, Option<usize>)> {
+        let mut unseen: Vec<Option<String>> = self.properties().into_iter().map(Some).collect();
+        let sinks = (0..self.nodes.len()).filter(|&index| matches!(self.nodes[index].operator, Operator::Sink(_)));
+        let (mut stack, mut lines) = (Vec::from_iter(sinks.rev().map(|sink| (sink, 0))), Vec::new());
+        while let Some((index, depth)) = stack.pop() {
+            let (node, indent) = (&self.nodes[index], "  ".repeat(depth));
+            let Some(properties) = unseen[index].take() else {
+                lines.push((format!("{indent}#{index} as above"), None));
+                continue;
+            };
+            lines.push((format!("{indent}#{index} {} ({properties})", self.describe(node)), Some(index)));
+            stack.extend(node.inputs.iter().rev().map(|&input| (input, depth + 1)));
+        }
+        lines
+    }
+
     fn line(&self, node: &PhysicalNode) -> String {
         let clauses = Clauses { input: self.input_columns(node), output: &node.columns };
         let selected = |Selection { filter, projection }: &Selection| {
@@ -119,22 +136,9 @@ fn rows(rows: f64) -> String {
     }
 }
 
-/// A tree for each sink.
 impl Display for PhysicalPlan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut unseen: Vec<Option<String>> = self.properties().into_iter().map(Some).collect();
-        let sinks = (0..self.nodes.len()).filter(|&index| matches!(self.nodes[index].operator, Operator::Sink(_)));
-        let mut stack: Vec<(usize, usize)> = sinks.rev().map(|sink| (sink, 0)).collect();
-        while let Some((index, depth)) = stack.pop() {
-            let (node, indent) = (&self.nodes[index], "  ".repeat(depth));
-            let Some(properties) = unseen[index].take() else {
-                writeln!(f, "{indent}#{index} as above")?;
-                continue;
-            };
-            writeln!(f, "{indent}#{index} {} ({properties})", self.describe(node))?;
-            stack.extend(node.inputs.iter().rev().map(|&input| (input, depth + 1)));
-        }
-        Ok(())
+        self.lines().iter().try_for_each(|(line, _)| writeln!(f, "{line}"))
     }
 }
 

@@ -8,7 +8,7 @@ use flinkc_core::error::{nearest, printable, quoted};
 use flinkc_core::parallel::KEY_GROUPS;
 use flinkc_core::{Error, Result};
 
-use super::Launcher;
+use super::{Launcher, watching};
 
 /// One of the [`FLAGS`].
 pub struct Flag {
@@ -77,6 +77,27 @@ pub const FLAGS: &[Flag] = &[
             launcher.secret_file = Some(path.into());
             Ok(())
         },
+    },
+    Flag {
+        name: "quiet",
+        value_name: None,
+        help: "Show no progress bar and no summary",
+        set: |launcher, _| {
+            launcher.is_quiet = true;
+            Ok(())
+        },
+    },
+    Flag {
+        name: "metrics",
+        value_name: Some("ADDRESS"),
+        help: "Serve metrics to Prometheus on HOST:PORT; a port alone is on loopback",
+        set: |launcher, value| address(value).map(|address| launcher.metrics = Some(address)),
+    },
+    Flag {
+        name: "log",
+        value_name: Some("LEVEL"),
+        help: "Log what happens to jobs: off, error, warn or info, in place of the variable FLINKC_LOG",
+        set: |launcher, name| watching::level(name).map(|level| launcher.log = Some(level)),
     },
 ];
 
@@ -188,6 +209,8 @@ mod tests {
             ("--allow-state-loss=no", "'--allow-state-loss' takes no value"),
             ("--format xml", "'xml' is not an output format"),
             ("--parallelism 0", "'0' is no whole number from 1 to 4096"),
+            ("--metrics 70000", "'70000' is no address"),
+            ("--log loud", "'loud' is no level of logging"),
             ("--peers 7001,host", "'host' is no address"),
             ("--peers 7001,7002", "'--peers' needs '--index'"),
             ("--peers 7001,7002 --index 2", "'--index' is 2, and must be from 0 to 1"),

@@ -3,6 +3,7 @@
 mod flags;
 mod restart;
 mod signals;
+mod watching;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -14,13 +15,16 @@ use flinkc_connectors::console::Format;
 use flinkc_connectors::{BuiltJob, Instance, resolve_paths, write_lines};
 use flinkc_core::checkpoint::{Saved, StateOptions};
 use flinkc_core::error::Outlook;
-use flinkc_core::job::IDLE_PAUSE;
+use flinkc_core::job::{IDLE_PAUSE, Job};
 use flinkc_core::parallel::{KEY_GROUPS, Seat};
+use flinkc_core::terminal::Standard;
 use flinkc_core::{Environment, Error, Result};
+use tracing::level_filters::LevelFilter;
 
 use self::flags::help;
 pub use self::flags::{FLAGS, Flag};
 use self::restart::Restarts;
+use self::watching::Watcher;
 use crate::peers::{Agenda, Meeting, Peers, Secret};
 use crate::team::{Team, cores, useful_threads};
 
@@ -36,6 +40,8 @@ pub struct Launcher {
     listen: Option<String>,
     secret_file: Option<PathBuf>,
     is_quiet: bool,
+    metrics: Option<String>,
+    log: Option<LevelFilter>,
 }
 
 impl Launcher {
@@ -57,6 +63,7 @@ impl Launcher {
     /// Runs each job to its end before it starts the next, which may read what it wrote. A savepoint is of one job,
     /// and those before that have had their turn.
     pub fn run(&self, jobs: &[(StateOptions, impl Fn(Seat) -> Result<Instance> + Sync)]) -> Result<()> {
+        watching::start_log(self.log)?;
         self.run_all(jobs, None)
     }
 
@@ -80,6 +87,9 @@ impl Launcher {
         let plan = jobs.iter().fold(0u64, |plans, (options, _)| plans.rotate_left(7) ^ options.cluster.plan);
         let (peers, mut position) = (self.listen(plan)?, restored.unwrap_or(0));
         let mut restarts = Vec::from_iter(jobs.iter().map(|(options, _)| Restarts::new(options.restart)));
+        // Only the first of several processes learns the figures of all.
+        let speaks = !self.is_quiet && self.index.unwrap_or(0) == 0;
+        let watcher = Watcher::new(jobs.len(), speaks, self.metrics.as_deref())?;
         let may_restart = AtomicBool::new(false);
         while let Some((options, _)) = jobs.get(position) {
             check_cancel(cancel)?;
@@ -87,7 +97,11 @@ impl Launcher {
             let attempt = meeting.and_then(|meeting| {
                 // A process that has been started anew is at another job, and the leader's counts.
                 position = meeting.as_ref().map_or(position, |meeting| meeting.job);
-                self.attempt(&jobs[position], restored == Some(position), meeting, &may_restart, cancel)
+                let (options, open) = &jobs[position];
+                let open =
+                    |seat| Ok(watcher.attach(position, open(seat)?.printing(self.format, Box::new(Standard::Output))));
+                let is_restored = restored == Some(position);
+                watcher.show(position, || self.attempt(options, &open, is_restored, meeting, &may_restart, cancel))
             });
             let error = match attempt {
                 Ok(has_finished) => {
@@ -102,6 +116,7 @@ impl Launcher {
             let Some(pause) = restarts[position].after_failure(Instant::now()) else { return Err(error) };
             let (message, count, millis) = (error.message(), restarts[position].count(), pause.as_millis());
             Environment::new(Some("UTC"))?.warn(format_args!("{message}; restart {count} follows in {millis} ms"));
+            watcher.note_restart(position);
             wait(pause, cancel)?;
         }
         Ok(())
@@ -110,7 +125,8 @@ impl Launcher {
     /// Tells whether the job came to its end, and was not stopped.
     fn attempt(
         &self,
-        (options, open): &(StateOptions, impl Fn(Seat) -> Result<Instance> + Sync),
+        options: &StateOptions,
+        open: &(dyn Fn(Seat) -> Result<Job> + Sync),
         is_restored: bool,
         meeting: Option<Meeting>,
         may_restart: &AtomicBool,
@@ -121,11 +137,10 @@ impl Launcher {
         if is_restored {
             options.restore_from.clone_from(&self.savepoint);
         }
-        let open = |seat| Ok(open(seat)?.printing(self.format, Box::new(io::stdout())));
         let listen = || signals::Stop::listen(options.savepoint_folder.is_some());
         let (signals, never) = (cancel.is_none().then(listen).transpose()?, AtomicBool::new(false));
         let (stop, cancel) = (signals.as_ref().map_or(&never, |signals| signals.flag()), cancel.unwrap_or(&never));
-        let team = Team { options: &options, open: &open, stop, cancel, may_restart };
+        let team = Team { options: &options, open, stop, cancel, may_restart };
         match meeting {
             Some(meeting) => team.run_with_peers(meeting),
             None => team.run(self.parallelism.or(options.cluster.parallelism)),

@@ -13,7 +13,7 @@ use flinkc_core::checkpoint::codec;
 use flinkc_core::connector::{Barrier, Prepared, Sink, Start};
 use flinkc_core::error::{nearest, quoted};
 use flinkc_core::value::Row;
-use flinkc_core::{Batch, Environment, Error, Field, Result, RowKind, RowType};
+use flinkc_core::{Batch, Environment, Error, Field, Kind, Result, RowKind, RowType};
 
 pub use self::final_table::FinalTable;
 
@@ -63,6 +63,14 @@ pub struct ResultTable {
     pub updating: bool,
     /// Whether it ends.
     pub bounded: bool,
+}
+
+impl ResultTable {
+    /// That of `EXPLAIN ANALYZE`, which has a row for each line.
+    pub fn of_text() -> Self {
+        let fields = vec![Field::new("result", Kind::STRING.not_null())];
+        Self { fields, type_names: vec!["STRING NOT NULL".into()], updating: false, bounded: true }
+    }
 }
 
 /// A sink that prints `result` to `out`.

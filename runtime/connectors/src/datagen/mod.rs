@@ -6,7 +6,7 @@ mod plan;
 mod tests;
 
 use flinkc_core::checkpoint::codec;
-use flinkc_core::connector::{Progress, Source};
+use flinkc_core::connector::{Fraction, Progress, Source};
 use flinkc_core::row::{Layout, MAX_ROW_BYTES};
 use flinkc_core::{Batch, Environment, Error, Result, RowKind};
 
@@ -97,6 +97,10 @@ impl Source for Datagen {
 
     fn is_large(&self) -> bool {
         self.rate.min(self.limit) >= LARGE_ROWS
+    }
+
+    fn progress(&mut self) -> Option<Fraction> {
+        (self.limit < u64::MAX).then_some(Fraction { done: self.made, total: self.limit })
     }
 
     fn save(&self) -> Vec<u8> {

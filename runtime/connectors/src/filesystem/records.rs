@@ -2,6 +2,7 @@
 
 use encoding_rs::Encoding;
 use flinkc_core::connector::Sink;
+use flinkc_core::terminal::Standard;
 use flinkc_core::{Batch, Environment, Result, RowKind};
 
 use crate::format::{Encoder, charset};
@@ -39,7 +40,7 @@ impl Sink for StandardOutput {
     }
 
     fn flush(&mut self) -> Result<()> {
-        write_lines(std::io::stdout().lock(), &self.buffer)?;
+        write_lines(Standard::Output, &self.buffer)?;
         self.buffer.clear();
         Ok(())
     }

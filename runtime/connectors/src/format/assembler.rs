@@ -1,6 +1,6 @@
 //! What a source keeps to turn records into the rows that a job reads.
 
-use flinkc_core::connector::Predicate;
+use flinkc_core::connector::{Intake, Predicate};
 use flinkc_core::row::RowWriter;
 use flinkc_core::value::as_text;
 use flinkc_core::{Batch, Context, Environment, Error, Result};
@@ -17,6 +17,8 @@ pub struct Assembler {
     pub(super) projection: Projection,
     pub(super) filter: Option<(Projection, Box<dyn Predicate>)>,
     pub(super) filter_row: Vec<u8>,
+    /// How many rows the filter has dropped.
+    pub filtered_rows: u64,
     pub(super) constants: Vec<Option<Vec<u8>>>,
     pub(super) context: Context,
     pub(super) remarks: Remarks,
@@ -41,6 +43,7 @@ impl Assembler {
             projection,
             filter,
             filter_row: Vec::new(),
+            filtered_rows: 0,
             constants: vec![None; table.columns.len()],
             context: Context::new(environment.clone()),
             remarks: bad_rows.remarks(),
@@ -136,6 +139,12 @@ impl Assembler {
     /// Names the current line in an error.
     pub fn locate(&self, error: &Error) -> Error {
         self.position.locate(None, error)
+    }
+
+    /// The records so far that did not simply become rows.
+    pub fn intake(&self) -> Intake {
+        let intake = self.bad_rows.intake;
+        Intake { withheld_rows: intake.withheld_rows + self.filtered_rows, ..intake }
     }
 
     /// Tells the user of the bad rows since the last call.

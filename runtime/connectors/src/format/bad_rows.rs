@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use flinkc_core::connector::Intake;
 use flinkc_core::types::quote_identifier;
 use flinkc_core::{DataType, Environment, Error, Result};
 
@@ -107,6 +108,8 @@ pub struct BadRows {
     columns: Vec<String>,
     skipped: Tally,
     patched: Tally,
+    /// Both of those over the whole run, whatever has been reported.
+    pub(super) intake: Intake,
 }
 
 impl BadRows {
@@ -118,7 +121,15 @@ impl BadRows {
             (false, None) => Policy::Fail,
         };
         let ((skipped, patched), ignore_key) = (Default::default(), options.full_key(&ignore_key));
-        Ok(Self { policy, ignore_key, table: String::new(), columns: Vec::new(), skipped, patched })
+        Ok(Self {
+            policy,
+            ignore_key,
+            table: String::new(),
+            columns: Vec::new(),
+            skipped,
+            patched,
+            intake: Intake::default(),
+        })
     }
 
     /// The same, but bad rows are skipped whatever the table says.
@@ -137,8 +148,8 @@ impl BadRows {
 
     /// The policy for a connector that has no options for bad rows.
     pub fn failing() -> Self {
-        let (ignore_key, table, columns, skipped, patched) = Default::default();
-        Self { policy: Policy::Fail, ignore_key, table, columns, skipped, patched }
+        let (ignore_key, table, columns, skipped, patched, intake) = Default::default();
+        Self { policy: Policy::Fail, ignore_key, table, columns, skipped, patched, intake }
     }
 
     /// The policy for a reader that only guesses where a record starts, and so must report nothing.
@@ -180,6 +191,8 @@ impl BadRows {
             _ => {}
         }
         self.skipped.add(|| at.locate(column, error));
+        self.intake.withheld_rows += 1;
+        self.intake.bad_rows += 1;
         Ok(())
     }
 
@@ -192,6 +205,7 @@ impl BadRows {
         let name = |column: usize| self.columns.get(column).map(String::as_str);
         if let Some((column, error)) = remarks.first_tolerated.take() {
             self.patched.add(|| at.locate(name(column), &error));
+            self.intake.bad_rows += 1;
         }
         for (column, message) in remarks.warnings.drain(..) {
             match self.policy {

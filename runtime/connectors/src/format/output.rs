@@ -114,13 +114,15 @@ impl<'a> Output<'a> {
         kind: RowKind,
         mut read: impl FnMut(&Target, &mut RowWriter<'_>, &mut Remarks) -> Result<Filled>,
     ) -> Result<(), Fault> {
-        let Assembler { projection, filter, filter_row, constants, context, remarks, .. } = &mut *self.assembler;
+        let Assembler { projection, filter, filter_row, filtered_rows, constants, context, remarks, .. } =
+            &mut *self.assembler;
         let in_column = |(column, error)| Fault::BadRecord(Some(column), error);
         if let Some((projection, predicate)) = filter {
             filter_row.clear();
             let mut row = RowWriter::new(filter_row, projection.fixed_size);
             projection.fill(&mut row, constants, remarks, &mut read).map_err(in_column)?;
             if !predicate.holds(context, filter_row).map_err(Fault::Fatal)? {
+                *filtered_rows += 1;
                 return Ok(());
             }
         }
@@ -137,7 +139,8 @@ impl<'a> Output<'a> {
     /// Takes records of one inserted row each, whose names ascend, and returns how many. It stops before any that is
     /// bad or needs a warning, which is for [`Output::push`].
     pub fn push_run(&mut self, cells: &dyn Cells, records: &[u32], notation: &Notation) -> usize {
-        let Assembler { projection, filter, constants, context, remarks, run, .. } = &mut *self.assembler;
+        let Assembler { projection, filter, filtered_rows, constants, context, remarks, run, .. } =
+            &mut *self.assembler;
         let Some((rows, passed)) = run else { return 0 };
         let (material, mut kept, mut taken) = (Material { cells, constants, notation }, records, records.len());
         if let Some((columns, predicate)) = filter {
@@ -155,7 +158,9 @@ impl<'a> Output<'a> {
         rows.build(projection, &material, kept, remarks);
         let (data, ends) = rows.parts();
         self.batch.extend(RowKind::Insert, data, ends);
-        kept.get(ends.len()).map_or(taken, |unread| records.partition_point(|record| record < unread))
+        let taken = kept.get(ends.len()).map_or(taken, |unread| records.partition_point(|record| record < unread));
+        *filtered_rows += (taken - ends.len()) as u64;
+        taken
     }
 
     /// Spares a count of the line ends in a range, which the decoder knows to be so many whole `lines`.

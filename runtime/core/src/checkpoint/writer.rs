@@ -8,6 +8,7 @@ use super::manifest::head;
 use super::{Files, Folder, PageWriter, Saved, Snapshot};
 use crate::error::{Error, Result};
 use crate::state::Extent;
+use crate::watch::CheckpointCost;
 
 pub(crate) struct Writer {
     pub folder: Folder,
@@ -50,11 +51,21 @@ impl Writer {
     }
 
     /// Writes the checkpoint that was started. Once this succeeds, its output may be committed.
-    pub fn write(&mut self, snapshot: Snapshot, deadline: Option<Instant>) -> Result<()> {
-        self.write_files(snapshot, deadline).inspect_err(|_| self.abandon())
+    pub fn write(
+        &mut self,
+        snapshot: Snapshot,
+        started_at: Instant,
+        deadline: Option<Instant>,
+    ) -> Result<CheckpointCost> {
+        self.write_files(snapshot, started_at, deadline).inspect_err(|_| self.abandon())
     }
 
-    fn write_files(&mut self, snapshot: Snapshot, deadline: Option<Instant>) -> Result<()> {
+    fn write_files(
+        &mut self,
+        snapshot: Snapshot,
+        started_at: Instant,
+        deadline: Option<Instant>,
+    ) -> Result<CheckpointCost> {
         let (files, folder) = (self.files.clone(), self.folder.path.clone());
         snapshot.find_shares(&folder)?;
         let Snapshot { mut manifest, arenas, shares } = snapshot;
@@ -71,15 +82,22 @@ impl Writer {
         shares.into_iter().for_each(|share| manifest.absorb(share.manifest));
         let in_time = files.sync(&folder).and_then(|()| check_time()).and_then(|()| self.folder.check_tenancy());
         in_time.inspect_err(|_| _ = files.remove(&Kind::Pages.path(&folder, file)))?;
+        let mut encoded = head().to_vec();
         files.replace(&Kind::Checkpoint.path(&folder, number), |out| {
-            out.write_all(&head()).and_then(|()| manifest.write_with_tail(out))
+            manifest.write_with_tail(&mut encoded).and_then(|()| out.write_all(&encoded))
         })?;
+        let (mut bytes, mut full_bytes) = (encoded.len() as u64, encoded.len() as u64);
+        let earlier = self.kept.last_key_value().map(|(_, files)| files);
+        for place in manifest.places() {
+            full_bytes += place.length as u64;
+            bytes += if earlier.is_some_and(|files| files.contains(&place.file)) { 0 } else { place.length as u64 };
+        }
         self.kept.insert(number, manifest.places().map(|place| place.file).collect());
         files.sync(&folder)?;
         if manifest.header.has_output {
             self.folder.mark_committed(number, &files)?;
         }
-        Ok(())
+        Ok(CheckpointCost { duration: started_at.elapsed(), bytes, full_bytes })
     }
 
     /// Removes the oldest checkpoints, and then the files of pages that none of the others uses.

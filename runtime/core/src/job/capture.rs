@@ -28,6 +28,7 @@ impl Job {
         if self.options.is_batch {
             return Err(Error::new("a job in batch mode has no snapshots").with_help("run it in streaming mode"));
         }
+        self.refuse_analysis()?;
         if self.nodes.iter_mut().any(|node| node.is_opaque()) {
             return Err(Error::new("this query sorts its input at the end, in memory that no snapshot holds")
                 .with_help("SET 'execution.checkpointing.savepoint-dir', which makes it keep that input as state"));

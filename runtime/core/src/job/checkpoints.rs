@@ -17,6 +17,7 @@ use crate::connector::Occasion;
 use crate::context::Environment;
 use crate::error::{Error, Result};
 use crate::state::Extent;
+use crate::watch::{CheckpointCost, LOG_TARGET};
 
 pub struct Checkpoints {
     options: CheckpointOptions,
@@ -39,6 +40,7 @@ struct Task {
     checkpoint: Snapshot,
     savepoint: Option<(Snapshot, PathBuf)>,
     transactions: Transactions,
+    started_at: Instant,
     deadline: Option<Instant>,
     files: Files,
     /// Whether the other workers have written their shares.
@@ -46,7 +48,8 @@ struct Task {
 }
 
 struct Written {
-    checkpoint: Result<()>,
+    number: u64,
+    checkpoint: Result<CheckpointCost>,
     savepoint: Option<Result<PathBuf>>,
     /// No failure of this is tolerated. A file whose sync has failed may have lost rows, even if the next succeeds.
     output: Result<()>,
@@ -84,15 +87,18 @@ impl Task {
     fn run(self, writer: &mut Writer) -> Written {
         let number = self.checkpoint.manifest.header.number;
         let output = self.transactions.make_durable();
-        let checkpoint = output.clone().and(self.shared).and_then(|()| writer.write(self.checkpoint, self.deadline));
+        let checkpoint = output
+            .clone()
+            .and(self.shared)
+            .and_then(|()| writer.write(self.checkpoint, self.started_at, self.deadline));
         let checkpoint = checkpoint.map_err(|error| error.at(format_args!("checkpoint {number} failed")));
         let write = |(snapshot, folder): (Snapshot, PathBuf)| snapshot.write_savepoint(&folder, &self.files);
-        let savepoint = self.savepoint.map(|savepoint| checkpoint.clone().and_then(|()| write(savepoint)));
+        let savepoint = self.savepoint.map(|savepoint| checkpoint.clone().and_then(|_| write(savepoint)));
         if checkpoint.is_err() {
             writer.abandon();
-            return Written { checkpoint, savepoint, output, tidied: Ok(()) };
+            return Written { number, checkpoint, savepoint, output, tidied: Ok(()) };
         }
-        Written { checkpoint, savepoint, output: self.transactions.commit(), tidied: writer.tidy() }
+        Written { number, checkpoint, savepoint, output: self.transactions.commit(), tidied: writer.tidy() }
     }
 }
 
@@ -103,6 +109,7 @@ impl Job {
             let folder = job.savepoint_folder(None)?;
             job.pause_if_alone()?;
             let (manifest, transactions) = job.checkpoint_now(Occasion::Savepoint, &mut shares)?;
+            job.post(&shares);
             let mut savepoint = job.capture_state(manifest, Extent::Copy)?;
             savepoint.shares = shares.into_iter().map(|share| share.savepoint).collect();
             let path = savepoint.write_savepoint(&folder, &job.environment.files)?;
@@ -114,6 +121,7 @@ impl Job {
     pub fn stop_with(&mut self, shares: Vec<Share>) -> Result<()> {
         let savepoint = self.stop(shares)?;
         self.environment.note(format_args!("stopped with the savepoint {}", savepoint.display()));
+        tracing::info!(target: LOG_TARGET, job = self.name(), "job stopped");
         Ok(())
     }
 
@@ -164,7 +172,7 @@ impl Job {
             unreachable!("a checkpoint has been captured, and none is being written")
         };
         task.shared = shares.map(|shares| {
-            for Share { checkpoint, savepoint } in shares {
+            for Share { checkpoint, savepoint, .. } in shares {
                 task.checkpoint.shares.push(checkpoint);
                 task.savepoint.iter_mut().for_each(|(snapshot, _)| snapshot.shares.push(savepoint.clone()));
             }
@@ -198,14 +206,15 @@ impl Job {
         shares: &mut [Share],
     ) -> Result<(Manifest, Transactions)> {
         self.conclude_checkpoint()?;
-        let started = self.writer().map(Writer::start);
+        let (started, started_at) = (self.writer().map(Writer::start), Instant::now());
         let (manifest, transactions) = self.capture_graph(occasion, started.map_or(0, |(number, _)| number))?;
         transactions.make_durable()?;
         if let Some((number, extent)) = started {
             let mut checkpoint = self.capture_state(manifest.clone(), extent)?;
             checkpoint.shares = shares.iter_mut().map(|share| std::mem::take(&mut share.checkpoint)).collect();
-            let written = self.writer().map_or(Ok(()), |writer| writer.write(checkpoint, None));
-            written.map_err(|error| error.at(format_args!("checkpoint {number} failed")))?;
+            let written = self.writer().map(|writer| writer.write(checkpoint, started_at, None));
+            written.iter().for_each(|written| self.note_checkpoint(number, written));
+            written.transpose().map_err(|error| error.at(format_args!("checkpoint {number} failed")))?;
         }
         Ok((manifest, transactions))
     }
@@ -239,7 +248,8 @@ impl Job {
         if let Some(checkpoints) = &mut self.checkpoints {
             let deadline = started_at.checked_add(Duration::from_millis(checkpoints.options.timeout));
             let files = self.environment.files.clone();
-            checkpoints.waiting = Some(Task { checkpoint, savepoint, transactions, deadline, files, shared: Ok(()) });
+            checkpoints.waiting =
+                Some(Task { checkpoint, savepoint, transactions, started_at, deadline, files, shared: Ok(()) });
             checkpoints.started_at = started_at;
         }
         Ok(summons)
@@ -268,10 +278,12 @@ impl Job {
         }
         (checkpoints.writer, checkpoints.ended_at) = (Some(writer), Instant::now());
         checkpoints.failures = if written.checkpoint.is_ok() { 0 } else { checkpoints.failures + 1 };
+        let is_intolerable = checkpoints.failures > checkpoints.options.tolerated_failures;
+        self.note_checkpoint(written.number, &written.checkpoint);
         written.output?;
         match written.checkpoint {
-            Ok(()) => self.confirm(written.tidied),
-            Err(error) if checkpoints.failures > checkpoints.options.tolerated_failures => return Err(error),
+            Ok(_) => self.confirm(written.tidied),
+            Err(error) if is_intolerable => return Err(error),
             Err(error) => self.environment.warn(format_args!("{}; the job goes on, and tries again", error.message())),
         }
         Ok(())

@@ -23,6 +23,7 @@ mod rounds;
 mod shares;
 mod turns;
 mod upkeep;
+mod watching;
 
 use std::any::Any;
 use std::collections::VecDeque;
@@ -33,20 +34,22 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use self::checkpoints::Checkpoints;
-use self::clock::Clock;
 use self::node::{Consumer, Exits, Node, Work};
 use self::rounds::Inlet;
 pub use self::shares::{Share, Summons};
 pub use self::turns::{Cue, Decoded, Survey};
 use self::upkeep::Upkeep;
+use self::watching::Watched;
+pub use self::watching::log_failure;
 use crate::checkpoint::{Header, Identity, PageWriter, StateOptions};
 use crate::connector::{Occasion, Progress, Sink, Source, Transaction};
 use crate::context::{Context, Environment};
 use crate::error::{Error, Result};
 use crate::operator::{News, Operator, Signal};
-use crate::parallel::{Home, Outbox, Placement};
+use crate::parallel::{Outbox, Placement};
 use crate::row::Batch;
 use crate::types::Timestamp;
+use crate::watch::{Activity, LOG_TARGET, Outline};
 
 /// How long a job whose inputs are all idle waits before it asks them again.
 pub const IDLE_PAUSE: Duration = Duration::from_millis(2);
@@ -67,6 +70,8 @@ pub struct Job {
     identities: Vec<Identity>,
     lineage: Header,
     upkeep: Option<Upkeep>,
+    outline: Arc<Outline>,
+    watched: Option<Watched>,
     nodes: Vec<Node>,
     /// The sources that have not ended, in the order of their turns.
     sources: VecDeque<(NodeId, Box<dyn Source>)>,
@@ -95,7 +100,7 @@ impl Job {
     /// A job without nodes.
     pub fn new(environment: Environment) -> Self {
         Self {
-            exits: Exits { host: Batch::default(), outbox: Outbox::new(&environment) },
+            exits: Exits { host: Batch::default(), outbox: Outbox::new(&environment), stopwatch: None },
             placements: Vec::new(),
             inlets: Vec::new(),
             restored_from: None,
@@ -106,6 +111,8 @@ impl Job {
             identities: Vec::new(),
             lineage: Header::default(),
             upkeep: None,
+            outline: Arc::default(),
+            watched: None,
             has_finished: false,
             nodes: Vec::new(),
             sources: VecDeque::new(),
@@ -171,17 +178,7 @@ impl Job {
         for (port, &NodeId(input)) in inputs.iter().enumerate() {
             self.nodes[input].consumers.push(Consumer { offset: id - input - 1, port, exchange: None });
         }
-        let open_inputs = inputs.len().max(1);
-        self.nodes.push(Node {
-            work,
-            consumers: Vec::new(),
-            home: Home::Leader,
-            stage: 0,
-            open_inputs,
-            reluctance: None,
-            pace: None,
-            clock: Clock::new(open_inputs),
-        });
+        self.nodes.push(Node::new(id, work, inputs.len().max(1)));
         NodeId(id)
     }
 
@@ -252,6 +249,7 @@ impl Job {
             self.tick()?;
         }
         node::weigh_demands(&mut self.nodes);
+        self.cut_off_if_due();
         if !self.is_within_chunk() {
             self.order_sources();
         }
@@ -278,7 +276,10 @@ impl Job {
         let Some((node, mut source)) = self.sources.pop_front() else { return Ok(false) };
         let nodes = &mut self.nodes[node.0..];
         self.input.clear();
-        let progress = if nodes[0].reluctance.is_some() { source.read(&mut self.input) } else { Ok(Progress::End) };
+        let progress = match nodes[0].reluctance {
+            Some(_) => self.exits.timed(Activity::Node(node.0), || source.read(&mut self.input)),
+            None => Ok(Progress::End),
+        };
         let is_silent = self.input.is_empty() && progress == Ok(Progress::Idle);
         let news = if is_silent { News::Silent(node::waiting_at(nodes)) } else { News::Part(source.part()) };
         let delivered = std::iter::from_fn(|| source.partition_news().map(News::Partition))
@@ -295,9 +296,11 @@ impl Job {
     }
 
     /// Puts a source back after a read, or ends it.
-    fn requeue(&mut self, node: NodeId, source: Box<dyn Source>, progress: Progress) -> Result<()> {
+    fn requeue(&mut self, node: NodeId, mut source: Box<dyn Source>, progress: Progress) -> Result<()> {
         match progress {
             Progress::End => {
+                self.nodes[node.0].intake = source.intake();
+                self.nodes[node.0].progress = self.watched.as_ref().and_then(|_| source.progress());
                 self.last_acknowledgements.extend(source.acknowledgement());
                 return node::end(&mut self.nodes[node.0..], 0, &mut self.exits);
             }
@@ -333,7 +336,7 @@ impl Job {
 
     fn flush_sinks(&mut self, stage: usize) -> Result<()> {
         self.nodes_here(stage).into_iter().try_for_each(|index| match &mut self.nodes[index].work {
-            Work::Sink(sink) => sink.flush(),
+            Work::Sink(sink) => self.exits.timed(Activity::Sink(index), || sink.flush()),
             _ => Ok(()),
         })
     }
@@ -353,11 +356,12 @@ impl Job {
     pub fn run_unless_cancelled(&mut self, stop: &AtomicBool, cancel: &AtomicBool) -> Result<()> {
         while self.has_finished || !stop.load(Ordering::Relaxed) || !self.can_save() {
             if cancel.load(Ordering::Relaxed) {
-                return Err(Error::closed_output());
+                return self.guarded(|_| Err(Error::closed_output()));
             }
+            self.post_if_due();
             match self.step()? {
                 Progress::More => {}
-                Progress::Idle => std::thread::sleep(IDLE_PAUSE),
+                Progress::Idle => self.exits.timed(Activity::Idle, || std::thread::sleep(IDLE_PAUSE)),
                 Progress::End => return self.finish(),
             }
         }
@@ -376,12 +380,20 @@ impl Job {
                     node::end(&mut job.nodes[index..], 0, &mut job.exits)?;
                 }
             }
-            job.sinks().try_for_each(|sink| sink.finish())?;
+            for index in 0..job.nodes.len() {
+                if let Work::Sink(sink) = &mut job.nodes[index].work {
+                    job.exits.timed(Activity::Sink(index), || sink.finish())?;
+                } else if job.report() == Some(NodeId(index)) {
+                    job.emit_report(NodeId(index))?;
+                }
+            }
             if job.checkpoints.is_some() {
                 let (_, transactions) = job.checkpoint_now(Occasion::End, &mut [])?;
                 job.commit(&transactions)?;
             }
             job.checkpoints = None;
+            job.post(&[]);
+            tracing::info!(target: LOG_TARGET, job = job.name(), "job finished");
             Ok(())
         })
     }
@@ -399,6 +411,6 @@ impl Job {
         let thrown =
             |payload: Box<dyn Any + Send>| Err(*payload.downcast().unwrap_or_else(|panic| resume_unwind(panic)));
         let outcome = catch_unwind(AssertUnwindSafe(|| action(self))).unwrap_or_else(thrown);
-        outcome.inspect_err(|error| self.failure = Some(error.clone()))
+        outcome.inspect_err(|error| self.fail(error))
     }
 }

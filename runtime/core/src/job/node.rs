@@ -5,15 +5,18 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::clock::{Clock, Tick};
-use crate::connector::Sink;
+use crate::connector::{Fraction, Intake, Sink};
 use crate::context::Context;
 use crate::error::Result;
 use crate::operator::{Demand, Downstream, News, Operator, Output, Signal};
 use crate::parallel::{Content, Home, Outbox};
 use crate::row::Batch;
 use crate::state::{Piece, Visitor};
+use crate::watch::{Activity, Stopwatch};
 
 pub struct Node {
+    /// Its position in the job.
+    pub index: usize,
     pub work: Work,
     pub consumers: Vec<Consumer>,
     /// Which workers run it, and in which stage. On one worker every node is the leader's, in stage 0.
@@ -26,6 +29,14 @@ pub struct Node {
     /// The watermark that its rows have led to, if they get one.
     pub pace: Option<i64>,
     pub clock: Clock,
+    /// The changes that it has got and passed on.
+    pub rows_in: u64,
+    pub rows_out: u64,
+    /// The largest that its state has been, if the job is timed.
+    pub peak_bytes: u64,
+    /// The latest that a source has told, which outlasts it.
+    pub intake: Intake,
+    pub progress: Option<Fraction>,
 }
 
 /// An edge of the graph.
@@ -42,9 +53,53 @@ pub struct Consumer {
 pub struct Exits {
     pub host: Batch,
     pub outbox: Outbox,
+    pub stopwatch: Option<Stopwatch>,
+}
+
+impl Exits {
+    /// Charges the time from now on to an activity, if the job is timed, and returns the one that has ended.
+    pub fn switch(&self, activity: Activity) -> Activity {
+        self.stopwatch.as_ref().map_or(activity, |stopwatch| stopwatch.switch(activity))
+    }
+
+    /// Charges the time of some work to an activity, if the job is timed.
+    pub fn timed<T>(&self, activity: Activity, work: impl FnOnce() -> T) -> T {
+        let Some(stopwatch) = &self.stopwatch else { return work() };
+        let outer = stopwatch.switch(activity);
+        let outcome = work();
+        stopwatch.switch(outer);
+        outcome
+    }
 }
 
 impl Node {
+    /// A node without consumers.
+    pub fn new(index: usize, work: Work, open_inputs: usize) -> Self {
+        Self {
+            index,
+            work,
+            consumers: Vec::new(),
+            home: Home::Leader,
+            stage: 0,
+            open_inputs,
+            reluctance: None,
+            pace: None,
+            clock: Clock::new(open_inputs),
+            rows_in: 0,
+            rows_out: 0,
+            peak_bytes: 0,
+            intake: Intake::default(),
+            progress: None,
+        }
+    }
+
+    /// The size of its operator's state.
+    pub fn state_bytes(&mut self) -> u64 {
+        let mut bytes = 0;
+        self.visit_state(|_, mut piece| bytes += piece.bytes() as u64);
+        bytes
+    }
+
     /// Its operator, if it has one.
     pub fn operator(&mut self) -> Option<&mut dyn Operator> {
         if let Work::Operator(operator, ..) = &mut self.work { Some(operator.as_mut()) } else { None }
@@ -71,7 +126,7 @@ impl Node {
     /// Whether it has memory that no snapshot can hold.
     pub fn is_opaque(&mut self) -> bool {
         let mut is_opaque = false;
-        self.visit_state(|_, piece| is_opaque |= matches!(piece, Piece::Opaque));
+        self.visit_state(|_, piece| is_opaque |= matches!(piece, Piece::Opaque(_)));
         is_opaque
     }
 }
@@ -87,12 +142,15 @@ pub enum Work {
 /// Hands a batch to the first of `nodes`, and whatever comes of it to the nodes after.
 pub fn deliver(nodes: &mut [Node], port: usize, batch: &Batch, exits: &mut Exits) -> Result<()> {
     let (Some((node, later)), false) = (nodes.split_first_mut(), batch.is_empty()) else { return Ok(()) };
+    node.rows_in += batch.len() as u64;
     match &mut node.work {
-        Work::Source | Work::HostInput => Consumers { consumers: &node.consumers, later, exits }.rows(batch),
+        Work::Source | Work::HostInput => {
+            Consumers { consumers: &node.consumers, sent: &mut node.rows_out, later, exits }.rows(batch)
+        }
         Work::Operator(..) => {
             operate(node, later, exits, |operator, cx, output| operator.process(port, batch, cx, output))
         }
-        Work::Sink(sink) => sink.write(batch),
+        Work::Sink(sink) => exits.timed(Activity::Sink(node.index), || sink.write(batch)),
         Work::HostOutput => {
             exits.host.append(batch);
             Ok(())
@@ -107,7 +165,7 @@ pub fn advance(nodes: &mut [Node], port: usize, watermark: Option<i64>, exits: &
     match (&node.work, &tick) {
         (_, Tick::Nothing) => Ok(()),
         (Work::Source | Work::HostInput, _) => {
-            Consumers { consumers: &node.consumers, later, exits }.watermark(Some(watermark))
+            Consumers { consumers: &node.consumers, sent: &mut node.rows_out, later, exits }.watermark(Some(watermark))
         }
         _ => operate(node, later, exits, |operator, cx, output| {
             cx.watermark = watermark;
@@ -207,8 +265,36 @@ pub fn operate(
     exits: &mut Exits,
     action: impl FnOnce(&mut dyn Operator, &mut Context, &mut Output<'_>) -> Result<()>,
 ) -> Result<()> {
+    match exits.stopwatch {
+        None => operate_untimed(node, later, exits, action),
+        Some(_) => operate_timed(node, later, exits, action),
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn operate_timed(
+    node: &mut Node,
+    later: &mut [Node],
+    exits: &mut Exits,
+    action: impl FnOnce(&mut dyn Operator, &mut Context, &mut Output<'_>) -> Result<()>,
+) -> Result<()> {
+    let outer = exits.switch(Activity::Node(node.index));
+    let outcome = operate_untimed(node, later, exits, action);
+    node.peak_bytes = node.state_bytes().max(node.peak_bytes);
+    exits.switch(outer);
+    outcome
+}
+
+#[inline(always)]
+fn operate_untimed(
+    node: &mut Node,
+    later: &mut [Node],
+    exits: &mut Exits,
+    action: impl FnOnce(&mut dyn Operator, &mut Context, &mut Output<'_>) -> Result<()>,
+) -> Result<()> {
     let Work::Operator(operator, cx, pending) = &mut node.work else { return Ok(()) };
-    let mut consumers = Consumers { consumers: &node.consumers, later, exits };
+    let mut consumers = Consumers { consumers: &node.consumers, sent: &mut node.rows_out, later, exits };
     let mut output = Output::new(pending, &mut consumers);
     cx.reset();
     action(operator.as_mut(), cx, &mut output)?;
@@ -217,6 +303,7 @@ pub fn operate(
 
 struct Consumers<'a> {
     consumers: &'a [Consumer],
+    sent: &'a mut u64,
     later: &'a mut [Node],
     exits: &'a mut Exits,
 }
@@ -224,6 +311,7 @@ struct Consumers<'a> {
 impl Downstream for Consumers<'_> {
     #[inline]
     fn rows(&mut self, batch: &Batch) -> Result<()> {
+        *self.sent += batch.len() as u64;
         self.consumers.iter().try_for_each(|&Consumer { offset, port, exchange }| {
             let Some(exchange) = exchange else { return deliver(&mut self.later[offset..], port, batch, self.exits) };
             let (watermark, receiver) = (self.later[offset].clock.watermark(), self.later[offset].operator());

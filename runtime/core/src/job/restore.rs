@@ -14,6 +14,7 @@ use crate::context::Sequence;
 use crate::error::{Error, Result};
 use crate::state::Piece;
 use crate::types::Timestamp;
+use crate::watch::LOG_TARGET;
 
 /// A snapshot to start from.
 struct Beginning<'a> {
@@ -46,6 +47,8 @@ impl Job {
                 Some(beginning) => job.restore(beginning, folder.as_ref())?,
                 None => job.begin_sinks(|_| None, Start { is_checkpointed: folder.is_some(), ..Start::default() })?,
             }
+            let workers = job.environment.seat.workers;
+            tracing::info!(target: LOG_TARGET, job = job.name(), workers, "job started");
             let is_blank = std::mem::take(&mut job.lineage.is_blank);
             let (Some(folder), Some(checkpoints), false) = (folder, &options.checkpoints, job.has_finished) else {
                 return Ok(());
@@ -87,7 +90,7 @@ impl Job {
         let path = match (snapshot, &self.options.restore_from) {
             (None, None) => return Ok(newest()?.map(resumed)),
             _ if self.options.is_batch => return Err(Error::new("a job in batch mode has no state to restore")),
-            (Some(bytes), _) => return chosen(Saved::from_bytes(bytes)?),
+            (Some(bytes), _) => return self.refuse_analysis().and_then(|()| chosen(Saved::from_bytes(bytes)?)),
             (None, Some(path)) => Path::new(path),
         };
         let savepoint = Saved::open(path);
@@ -125,6 +128,7 @@ impl Job {
 
         self.load_state(saved, &comparison)?;
         self.restored_from = Some(saved.path.clone());
+        tracing::info!(target: LOG_TARGET, job = self.name(), path = ?saved.path, number = header.number, "state restored");
         let former = |index: usize| comparison.origins[index].as_ref().map(|(old, _)| &saved.manifest.nodes[*old]);
         self.begin_sinks(former, Start { saved: None, is_resumed: *is_resumed, is_checkpointed: folder.is_some() })?;
         if header.is_finished {

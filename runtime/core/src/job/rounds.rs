@@ -9,6 +9,7 @@ use crate::kernel::Transform;
 use crate::operator::{Coalesce, Downstream, Hold, News, Operator, Output, Signal};
 use crate::parallel::{Content, Event, Exchange, Home, KeyFields, Merge, Parcel, Placement, Route, Seat};
 use crate::row::Batch;
+use crate::watch::Activity;
 
 /// The receiving end of an exchange.
 pub struct Inlet {
@@ -69,7 +70,8 @@ impl Job {
 
     /// Has a stage go through all that it gets in one round, and returns what that sends on.
     pub fn process(&mut self, stage: usize, parcels: Vec<Parcel>) -> Result<Vec<Parcel>> {
-        self.guarded(|job| {
+        let outer = self.exits.switch(Activity::Upkeep);
+        let sent = self.guarded(|job| {
             let mut events = Merge::new(parcels)?;
             while let Some((from, Event { tag, exchange, content })) = events.pop()? {
                 job.keep_up_now()?;
@@ -82,7 +84,9 @@ impl Job {
                 }
             }
             job.settle(stage).map(|()| job.exits.outbox.take())
-        })
+        });
+        self.spend(outer);
+        sent
     }
 
     /// Ends the leader's own part in a round, and returns what that sends on.
@@ -172,6 +176,7 @@ impl Job {
                 self.exits.outbox.recycle(batch);
             }
             Content::Partials(batch) => {
+                self.nodes[node].rows_in += batch.len() as u64;
                 node::act(&mut self.nodes[node..], &mut self.exits, |operator, cx, output| {
                     operator.combiner().map_or(Ok(()), |combiner| combiner.absorb(&batch, cx, output))
                 })?;

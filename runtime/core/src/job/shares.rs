@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::parallel::{Home, KeyFields, Outbox, Placement};
 use crate::row::RowKind;
 use crate::state::{Extent, Owner, Piece};
+use crate::watch::NodeFigures;
 
 /// What the leader asks of the other workers. Without a folder, that is only their counts.
 #[derive(Clone, Default)]
@@ -26,11 +27,12 @@ pub struct Summons {
 pub struct Share {
     pub(super) checkpoint: Shared,
     pub(super) savepoint: Shared,
+    pub(super) figures: Vec<NodeFigures>,
 }
 
 crate::stored_structs! {
     Summons { checkpoint, is_incremental, savepoint }
-    Share { checkpoint, savepoint }
+    Share { checkpoint, savepoint, figures }
 }
 
 impl Summons {
@@ -56,6 +58,7 @@ impl Job {
             let extent = if is_incremental { Extent::Changes } else { Extent::Base };
             Ok((savepoint, capture(summons.checkpoint.is_some(), extent)?))
         })?;
+        let figures = self.node_figures();
         Ok(move || {
             let write = |snapshot: Snapshot, folder: Option<&Path>, writer: &mut PageWriter| match folder {
                 Some(folder) => writer.write_share(snapshot, folder, &files),
@@ -65,6 +68,7 @@ impl Job {
             Ok(Share {
                 checkpoint: write(checkpoint, summons.checkpoint.as_deref(), &mut writer)?,
                 savepoint: write(savepoint, summons.savepoint.as_deref(), &mut PageWriter::default())?,
+                figures,
             })
         })
     }
@@ -88,6 +92,7 @@ impl Job {
                 })?;
             }
         }
+        self.post(shares);
         self.finish()
     }
 }

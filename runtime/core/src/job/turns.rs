@@ -9,12 +9,15 @@ use crate::operator::{News, Operator, Output};
 use crate::parallel::Home;
 use crate::row::Batch;
 use crate::state::Piece;
+use crate::watch::Activity;
 
 /// The rows of a chunk that waits for its turn.
 pub struct Decoded {
     /// The node that takes them: the one that makes their watermarks, or else their source.
     gate: usize,
     batches: Vec<Batch>,
+    /// The nodes before that, each with the rows that it has passed on. They count only if the turn comes.
+    passed: Vec<(usize, u64)>,
 }
 
 /// What the leader needs to know of a decoded chunk.
@@ -83,11 +86,22 @@ impl Job {
 
     /// Decodes a chunk ahead of its turn, unless anything is amiss with it.
     pub fn decode(&mut self, source: NodeId, chunk: &[u8]) -> Option<(Decoded, Survey)> {
-        let (chain, outbox) = (self.chain(source), &mut self.exits.outbox);
+        let outer = self.exits.switch(Activity::Node(source.0));
+        let decoded = self.decode_untimed(source, chunk);
+        self.spend(outer);
+        decoded
+    }
+
+    fn decode_untimed(&mut self, source: NodeId, chunk: &[u8]) -> Option<(Decoded, Survey)> {
+        let (chain, outbox, stopwatch) = (self.chain(source), &mut self.exits.outbox, &self.exits.stopwatch);
+        let charge = |index: usize| stopwatch.iter().for_each(|stopwatch| _ = stopwatch.switch(Activity::Node(index)));
+        let mut passed = Vec::from_iter(chain[..chain.len() - 1].iter().map(|&index| (index, 0)));
         let chunks = self.sources.iter_mut().find(|(node, _)| *node == source)?.1.chunks()?;
         let (mut batches, mut survey, mut batch) = (Vec::new(), Survey::default(), outbox.spare());
         let mut take = |batch: &mut Batch| {
-            for &index in &chain[1..] {
+            for (&index, (_, rows)) in chain[1..].iter().zip(&mut passed) {
+                *rows += batch.len() as u64;
+                charge(index);
                 let Work::Operator(operator, cx, pending) = &mut self.nodes[index].work else { continue };
                 cx.reset();
                 if let Some(watermarker) = operator.watermarker() {
@@ -101,13 +115,14 @@ impl Job {
                 pending.clear();
                 made?;
             }
+            charge(source.0);
             survey.rows += batch.len() as u64;
             batches.extend((!batch.is_empty()).then(|| std::mem::replace(batch, outbox.spare())));
             Ok(())
         };
         survey.receipt = chunks.decode(chunk, &mut batch, &mut take)?;
         outbox.recycle(batch);
-        Some((Decoded { gate: *chain.last()?, batches }, survey))
+        Some((Decoded { gate: *chain.last()?, batches, passed }, survey))
     }
 
     /// Gives the turn to a chunk that has been decoded, unless that turns out to be wrong. The rows are at hand, or
@@ -152,7 +167,12 @@ impl Job {
         })
     }
 
-    fn deliver_chunk(&mut self, Decoded { gate, batches }: Decoded) -> Result<()> {
+    fn deliver_chunk(&mut self, Decoded { gate, batches, passed }: Decoded) -> Result<()> {
+        let mut rows_in = None;
+        for (index, rows_out) in passed {
+            self.nodes[index].rows_in += rows_in.replace(rows_out).unwrap_or(rows_out);
+            self.nodes[index].rows_out += rows_out;
+        }
         for batch in batches {
             node::deliver(&mut self.nodes[gate..], 0, &batch, &mut self.exits)?;
             self.exits.outbox.recycle(batch);

@@ -97,6 +97,11 @@ impl Share {
         self.0.used.load(Relaxed) > self.guarantee() && self.0.pool.lent.load(Relaxed) > self.0.pool.half
     }
 
+    /// What it holds in memory.
+    pub fn used(&self) -> usize {
+        self.0.used.load(Relaxed)
+    }
+
     /// What it may hold whatever the other shares do.
     #[inline]
     pub fn guarantee(&self) -> usize {

@@ -37,6 +37,11 @@ impl Sorter {
         Self { unsorted, runs: Vec::new(), limit, cutoff: None, largest_record: 0 }
     }
 
+    /// What it counts against.
+    pub fn share(&self) -> &Share {
+        self.unsorted.share()
+    }
+
     /// Adds a record.
     #[inline]
     pub fn push(&mut self, record: Record<'_>) -> Result<()> {

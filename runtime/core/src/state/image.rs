@@ -110,7 +110,7 @@ impl Piece<'_> {
         match self {
             Self::Keyed(state, contents) => loader.fill(state, *contents, owner, now),
             Self::Timers(timers, rows) => loader.set_timers(timers, *rows, owner),
-            Self::Number(_) | Self::Numbers(_) | Self::Tally(_) | Self::Opaque => Ok(()),
+            Self::Number(_) | Self::Numbers(_) | Self::Tally(_) | Self::Opaque(_) => Ok(()),
         }
     }
 }

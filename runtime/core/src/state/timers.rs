@@ -140,6 +140,10 @@ impl Timers {
         self.most_recent_bytes = if let Storage::Plain = storage { usize::MAX } else { 1 << 20 };
     }
 
+    pub(super) fn recent_bytes(&self) -> usize {
+        self.recent_bytes
+    }
+
     pub(super) fn stored(&mut self) -> &mut KeyedState {
         &mut self.stored
     }

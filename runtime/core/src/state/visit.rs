@@ -15,8 +15,8 @@ pub enum Piece<'a> {
     Numbers(&'a mut Vec<i64>),
     /// A count of which each worker has a part.
     Tally(&'a mut u64),
-    /// Memory that no checkpoint can hold. The operator must emit nothing that it needs it for before its input ends.
-    Opaque,
+    /// So many bytes that no checkpoint can hold. The operator must emit nothing that needs them before its input ends.
+    Opaque(usize),
 }
 
 /// What in an entry depends on the query, and so must be rearranged when that changes.
@@ -82,7 +82,17 @@ impl Piece<'_> {
         match self {
             Self::Keyed(state, _) => Some(state),
             Self::Timers(timers, _) => Some(timers.stored()),
-            Self::Number(_) | Self::Numbers(_) | Self::Tally(_) | Self::Opaque => None,
+            Self::Number(_) | Self::Numbers(_) | Self::Tally(_) | Self::Opaque(_) => None,
+        }
+    }
+
+    /// Its size, with any pages on disk. Single numbers count for nothing.
+    pub fn bytes(&mut self) -> usize {
+        let pages = self.table().map_or(0, |state| state.all_pages().iter().map(|pages| pages.bytes()).sum());
+        match self {
+            Self::Timers(timers, _) => pages + timers.recent_bytes(),
+            Self::Opaque(bytes) => *bytes,
+            _ => pages,
         }
     }
 
@@ -91,7 +101,7 @@ impl Piece<'_> {
         match self {
             Self::Keyed(state, _) => state.keep_in(storage),
             Self::Timers(timers, _) => timers.keep_in(storage),
-            Self::Number(_) | Self::Numbers(_) | Self::Tally(_) | Self::Opaque => {}
+            Self::Number(_) | Self::Numbers(_) | Self::Tally(_) | Self::Opaque(_) => {}
         }
     }
 }
@@ -145,7 +155,7 @@ impl Visitor<'_> {
     }
 
     /// See [`Piece::Opaque`].
-    pub fn opaque(&mut self) {
-        self.0("", Piece::Opaque);
+    pub fn opaque(&mut self, bytes: usize) {
+        self.0("", Piece::Opaque(bytes));
     }
 }

@@ -14,7 +14,7 @@ fn table(columns: &str, path: &str, rest: &str) -> String {
 
 /// Runs a script in a folder, and prints its changes.
 fn run(folder: &Scratch, script: &str) -> Outcome {
-    folder.flinkc(&["run", "--format", "changelog", "-e", script]).run()
+    folder.flinkc(&["run", "--quiet", "--format", "changelog", "-e", script]).run()
 }
 
 /// Reads all of one file.

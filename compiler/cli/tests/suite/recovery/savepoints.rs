@@ -77,7 +77,9 @@ fn a_signal_stops_with_a_savepoint_that_restores() {
         let mut job = Summing::new(&settings);
         let (status, said) = job.start(&[]).add(1, 1).add(2, 3).signal(signal);
         assert_eq!(status, Some(0), "{said}");
-        let savepoint = said.trim().strip_prefix("note: stopped with the savepoint ").unwrap();
+        let (note, summary) = said.split_once('\n').unwrap();
+        assert!(summary.starts_with("summary: 2 rows in, ") && summary.lines().count() == 1, "{said}");
+        let savepoint = note.strip_prefix("note: stopped with the savepoint ").unwrap();
         // It needs no other file.
         fs::rename(savepoint, job.world.path("moved")).unwrap();
         _ = fs::remove_dir_all(job.world.path("checkpoints"));

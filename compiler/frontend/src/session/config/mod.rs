@@ -20,7 +20,8 @@ use crate::validate::{Enforcers, LengthEnforcer};
 const FLINK_OPTIONS: &str = include_str!("flink_options.txt");
 
 /// The options that Flink does not have.
-const OWN_OPTIONS: [&str; 3] = ["flinkc.late-rows", "flinkc.match.max-partial-matches", "flinkc.source.chunk-size"];
+const OWN_OPTIONS: [&str; 4] =
+    ["flinkc.analyze.duration", "flinkc.late-rows", "flinkc.match.max-partial-matches", "flinkc.source.chunk-size"];
 
 /// Options that change answers in ways that are still missing, each with the value that changes nothing.
 const MISSING: &[(&str, &str)] = &[
@@ -80,6 +81,14 @@ impl Config {
                 let size = size(&option)?;
                 // Streaming jobs for Flink set 0 to give its memory to the heap.
                 self.settings.memory.budget = if size == 0 { MemoryOptions::default().budget } else { size };
+                None
+            }
+            "pipeline.name" => {
+                self.settings.name = Some(option.value.clone());
+                None
+            }
+            "flinkc.analyze.duration" => {
+                self.settings.analysis_millis = Some(millis(&option)?);
                 None
             }
             "io.tmp.dirs" => {
@@ -244,6 +253,9 @@ fn without_effect(option: &Property) -> Result<Option<String>> {
         Some((_, _, instead)) => Some(format!("'{key}' has no effect yet: {instead}")),
         None if key.starts_with("s3.") => {
             Some(format!("{} has no effect here: S3 is set up by variables such as AWS_ENDPOINT_URL", quoted(key)))
+        }
+        None if key.starts_with("metrics.reporter") => {
+            Some(format!("{} has no effect here: the flag --metrics PORT serves metrics to Prometheus", quoted(key)))
         }
         None if key.starts_with("sql-client.") => {
             Some(format!("{} is for Flink's SQL client, and has no effect here", quoted(key)))

@@ -32,7 +32,8 @@ impl Reader<'_, '_> {
     pub fn statement(&mut self) -> Result<Statement> {
         let start = self.here();
         let explain = self.eat("EXPLAIN");
-        if explain && !self.eat("PLAN FOR") {
+        let analyze = explain && self.eat("ANALYZE");
+        if explain && !analyze && !self.eat("PLAN FOR") {
             let details = ["ESTIMATED_COST", "CHANGELOG_MODE", "JSON_EXECUTION_PLAN", "PLAN_ADVICE"];
             while self.eat_any(&details).is_some() && self.eat_token(&Token::Comma) {}
         }
@@ -46,6 +47,8 @@ impl Reader<'_, '_> {
             return Err(Diagnostic::new(span, "this statement has no plan to explain")
                 .help("EXPLAIN takes a query, an INSERT, a statement set or CREATE TABLE AS"));
         }
+        let (kind, explain) =
+            if analyze { (StatementKind::ExplainAnalyze(kind.into()), false) } else { (kind, explain) };
         let tokens = &self.dialect.tokens;
         Ok(Statement { kind, explain, hints: tokens.hints.others(tokens.with_gaps(span))?, span })
     }

@@ -28,11 +28,12 @@ struct Receipt {
     start: u64,
     end: Bookmark,
     ends_file: bool,
+    filtered_rows: u64,
 }
 
 flinkc_core::stored_structs! {
     Chunk { path, stamp, number, decoder }
-    Receipt { start, end, ends_file }
+    Receipt { start, end, ends_file, filtered_rows }
 }
 
 impl Chunks for FileSource {
@@ -69,19 +70,22 @@ impl Chunks for FileSource {
             *cursor = Cursor::Parked(bookmark);
         }
         self.reader.records.assembler.toggle_guessing();
+        let filtered_rows = std::mem::take(&mut self.reader.records.assembler.filtered_rows);
         let receipt = self.guess(&chunk, &metadata, batch, take);
+        self.reader.records.assembler.filtered_rows = filtered_rows;
         let has_doubts = self.reader.records.assembler.take_doubts();
         self.reader.records.assembler.toggle_guessing();
         receipt.filter(|_| !has_doubts).map(|receipt| codec::encode(&receipt))
     }
 
     fn skip(&mut self, receipt: &[u8]) -> Result<Option<Progress>> {
-        let Receipt { start, end, ends_file } = codec::decode(receipt)?;
+        let Receipt { start, end, ends_file, filtered_rows } = codec::decode(receipt)?;
         let (Some(bookmark), Some((_, cursor))) = (self.bookmark().filter(|it| it.offset == start), &mut self.current)
         else {
             return Ok(None);
         };
         *cursor = Cursor::Parked(bookmark.followed_by(end));
+        self.reader.records.assembler.filtered_rows += filtered_rows;
         if ends_file { self.close_file().map(Some) } else { Ok(Some(Progress::More)) }
     }
 }
@@ -122,7 +126,8 @@ impl FileSource {
                 progress = records.read(&mut stream, batch).ok()?;
                 take(batch).ok()?;
             }
-            return Some(Receipt { start, end: records.bookmark(), ends_file: progress == Progress::End });
+            let (ends_file, filtered_rows) = (progress == Progress::End, records.assembler.filtered_rows);
+            return Some(Receipt { start, end: records.bookmark(), ends_file, filtered_rows });
         }
         None
     }

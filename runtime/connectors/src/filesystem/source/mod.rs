@@ -1,13 +1,14 @@
 //! Reads a table's files one after another.
 
 mod chunks;
+mod progress;
 
 use std::collections::{HashSet, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use flinkc_core::checkpoint::codec;
-use flinkc_core::connector::{Chunks, Part, Progress, Source};
+use flinkc_core::connector::{Chunks, Fraction, Intake, Part, Progress, Source};
 use flinkc_core::types::Timestamp;
 use flinkc_core::{Batch, Environment, Error, Result};
 
@@ -32,6 +33,8 @@ pub struct FileSource {
     listed_at: Timestamp,
     /// The file that was opened last.
     part: Part,
+    /// The size of the last 0, 1, 2 and more files, once the progress has been asked for.
+    last_sizes: Vec<u64>,
 }
 
 /// How far the current file has been read.
@@ -74,6 +77,7 @@ impl FileSource {
             found: HashSet::new(),
             listed_at: (environment.clock)(),
             part: Part { number: 0, is_last: true },
+            last_sizes: Vec::new(),
         };
         // Any other worker only decodes what the leader asks for.
         if environment.seat.leads() {
@@ -91,6 +95,7 @@ impl FileSource {
         };
         files.retain(|file| self.found.insert(file.clone()));
         self.pending.extend(files);
+        self.last_sizes.clear();
         Ok(())
     }
 
@@ -122,6 +127,11 @@ impl FileSource {
 
     fn below_table(&self, file: &Path) -> PathBuf {
         file.strip_prefix(&self.settings.path).unwrap_or(file).into()
+    }
+
+    fn in_table(&self, below: &Path) -> PathBuf {
+        // Joining an empty path would add a slash.
+        if below.as_os_str().is_empty() { self.settings.path.clone() } else { self.settings.path.join(below) }
     }
 
     fn bookmark(&self) -> Option<Bookmark> {
@@ -199,14 +209,11 @@ impl Source for FileSource {
         if self.reads_pipe {
             return Ok(());
         }
-        // Joining an empty path would add a slash.
-        let root = self.settings.path.clone();
-        let in_table = |below: &PathBuf| if below.as_os_str().is_empty() { root.clone() } else { root.join(below) };
-        self.found = done.iter().chain(current.iter().map(|(file, _)| file)).map(in_table).collect();
+        self.found = done.iter().chain(current.iter().map(|(file, _)| file)).map(|file| self.in_table(file)).collect();
         (self.done, self.current, self.part) = (done, None, Part { number: part, is_last: is_last_part });
         self.pending.clear();
         self.list()?;
-        self.current = current.map(|(file, bookmark)| (in_table(&file), Cursor::Parked(bookmark)));
+        self.current = current.map(|(file, bookmark)| (self.in_table(&file), Cursor::Parked(bookmark)));
         self.unpark()
     }
 
@@ -230,6 +237,14 @@ impl Source for FileSource {
             total += metadata.len();
             total / LEAST_CHUNKS >= self.environment.seat.chunk_bytes
         })
+    }
+
+    fn intake(&mut self) -> Intake {
+        self.reader.records.assembler.intake()
+    }
+
+    fn progress(&mut self) -> Option<Fraction> {
+        self.fraction_read()
     }
 
     fn chunks(&mut self) -> Option<&mut dyn Chunks> {

@@ -1,6 +1,6 @@
 //! Reads one snapshot of the table through a cursor. No other could go on from its middle, so checkpoints wait for its end.
 
-use flinkc_core::connector::{Progress, Source};
+use flinkc_core::connector::{Intake, Progress, Source};
 use flinkc_core::{Batch, Environment, Result};
 
 use super::connection::Connection;
@@ -44,6 +44,10 @@ impl Source for TableScan {
         })?;
         selection.add(&answers, output)?;
         Ok(if answers.len() < settings.fetch_size as usize { Progress::End } else { Progress::More })
+    }
+
+    fn intake(&mut self) -> Intake {
+        self.selection.assembler.intake()
     }
 
     fn save(&self) -> Vec<u8> {

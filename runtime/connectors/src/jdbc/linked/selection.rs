@@ -21,7 +21,7 @@ pub struct Selection {
     pub table: Table,
     /// The columns of an answer, by position in the table.
     columns: Vec<usize>,
-    assembler: Assembler,
+    pub assembler: Assembler,
     zone: Zone,
     rows: u64,
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use encoding_rs::{Encoding, UTF_8};
+use flinkc_core::connector::Intake;
 use flinkc_core::row::{self, Layout, Slot};
 use flinkc_core::value::{Fixed, write_map};
 use flinkc_core::{Batch, Environment, Error, Kind, Result, RowKind};
@@ -162,6 +163,14 @@ impl Rows {
     /// Writes out the bad rows that were set aside.
     pub fn flush(&mut self) -> Result<()> {
         self.assemblers().try_for_each(Assembler::flush)
+    }
+
+    /// The messages so far that did not simply become rows.
+    pub fn intake(&mut self) -> Intake {
+        self.assemblers().map(|assembler| assembler.intake()).fold(Intake::default(), |sum, part| Intake {
+            withheld_rows: sum.withheld_rows + part.withheld_rows,
+            bad_rows: sum.bad_rows + part.bad_rows,
+        })
     }
 
     /// Tells the user of the bad rows since the last call.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use flinkc_core::checkpoint::codec;
-use flinkc_core::connector::{PartitionNews, Progress, Source, Transaction};
+use flinkc_core::connector::{Intake, PartitionNews, Progress, Source, Transaction};
 use flinkc_core::error::quoted;
 use flinkc_core::{Batch, Environment, Error, Result};
 use rdkafka::Offset;
@@ -290,6 +290,10 @@ impl Source for KafkaSource {
         }
         let progress = self.drain(output);
         self.rows.flush().and(progress).map(|progress| if self.news.is_empty() { progress } else { Progress::More })
+    }
+
+    fn intake(&mut self) -> Intake {
+        self.rows.intake()
     }
 
     fn save(&self) -> Vec<u8> {

@@ -115,7 +115,8 @@ impl Operator for HashAggregate {
     }
 
     fn visit_state(&mut self, state: &mut Visitor<'_>) {
-        state.opaque();
+        let waiting = self.overflow.as_ref().map_or(0, |overflow| overflow.rows.share().used());
+        state.opaque(self.lease.bytes() + waiting);
     }
 }
 
@@ -161,7 +162,7 @@ impl Operator for SortAggregate {
     }
 
     fn visit_state(&mut self, state: &mut Visitor<'_>) {
-        state.opaque();
+        state.opaque(0);
     }
 }
 

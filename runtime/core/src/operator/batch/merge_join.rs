@@ -95,7 +95,7 @@ impl Operator for MergeJoin {
     }
 
     fn visit_state(&mut self, state: &mut Visitor<'_>) {
-        state.opaque();
+        state.opaque(self.held[0].share().used());
     }
 }
 

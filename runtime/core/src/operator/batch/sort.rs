@@ -66,6 +66,6 @@ impl Operator for Sort {
     }
 
     fn visit_state(&mut self, state: &mut Visitor<'_>) {
-        state.opaque();
+        state.opaque(self.sorter.share().used());
     }
 }

@@ -38,6 +38,7 @@ impl LateRows {
             .with_help(format!("rows come out of order, and {ADVICE}")));
         }
         self.count += 1;
+        cx.late_rows.update(|rows| rows + 1);
         if self.count == 1 {
             cx.environment()
                 .warn(format!("{clause} dropped a late row for {time}, at the watermark {watermark}; {ADVICE}"));

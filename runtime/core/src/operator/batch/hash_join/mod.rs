@@ -107,6 +107,6 @@ impl Operator for HashJoin {
     }
 
     fn visit_state(&mut self, state: &mut Visitor<'_>) {
-        state.opaque();
+        state.opaque(self.early.share().used());
     }
 }

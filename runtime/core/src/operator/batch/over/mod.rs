@@ -156,7 +156,7 @@ impl Operator for Over {
     }
 
     fn visit_state(&mut self, state: &mut Visitor<'_>) {
-        state.opaque();
+        state.opaque(self.window.partition.rows.share().used());
     }
 }
 
