@@ -97,6 +97,28 @@ impl TableEnvironment {
         self.table(|it| it.path(path).map(|path| it.select_all(TableKind::Named(path, Default::default()))))
     }
 
+    /// The rows of a file, a folder or a glob, whose columns are inferred from a sample, as with `FROM 'path'`.
+    ///
+    /// The options are those of that form's `OPTIONS` hint, such as `format`, `csv.field-delimiter` and `type.COLUMN`.
+    #[track_caller]
+    pub fn from_file(
+        &self,
+        path: &str,
+        options: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
+    ) -> Table {
+        let options: Vec<(String, String)> =
+            options.into_iter().map(|(key, value)| (key.into(), value.into())).collect();
+        self.table(|it| {
+            let option = |(key, value): (String, String)| {
+                let property = Property { key: it.name(&key), value, value_span: it.span() };
+                (key, property)
+            };
+            let options = options.into_iter().map(option).collect();
+            let file = ast::File { path: it.name(path), options };
+            Ok(it.select_all(TableKind::File(file)))
+        })
+    }
+
     /// A table that has no name.
     #[track_caller]
     pub fn from_descriptor(&self, descriptor: &TableDescriptor) -> Table {

@@ -43,7 +43,7 @@ mod tls;
 use flinkc_core::connector::{Lookup, OpenLookup, Sink, Source};
 use flinkc_core::error::quoted;
 use flinkc_core::types::quote_identifier;
-use flinkc_core::{DataType, Environment, Error, Result};
+use flinkc_core::{DataType, Environment, Error, Field, Result};
 #[cfg(feature = "parquet")]
 pub use format::arrow;
 pub use format::charset::detect as detect_encoding;
@@ -118,6 +118,12 @@ pub fn statistics(table: &Table) -> Option<Statistics> {
     features::check(table).ok()?;
     let mut options = Options::for_running(table).ok()?;
     connector(&mut options).ok()?.statistics?(table, &mut options)
+}
+
+/// Samples the files that the options of a `filesystem` table name. The `declared` columns keep their types. It uses up
+/// no input: what it takes of a pipe is kept for the job.
+pub fn infer(options: &[(String, String)], declared: &[Field]) -> Result<Inferred, TableError> {
+    filesystem::infer::infer(options, declared)
 }
 
 /// Starts to read a table.

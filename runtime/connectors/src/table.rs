@@ -27,6 +27,11 @@ impl Table {
             || self.columns[column].metadata.as_ref().is_some_and(|key| key.starts_with("file."))
     }
 
+    /// Whether its columns come from a sample of its files.
+    pub fn is_inferred(&self) -> bool {
+        self.option(INFERRED_OPTION).is_some()
+    }
+
     /// Whether writing it depends on the watermark.
     pub fn commits_by_watermark(&self) -> bool {
         let (key, wanted) = crate::filesystem::partition_commit::TRIGGER;
@@ -53,6 +58,26 @@ impl Table {
     pub fn option(&self, key: &str) -> Option<&str> {
         self.options.iter().rfind(|(name, _)| name == key).map(|(_, value)| value.as_str())
     }
+}
+
+/// What the option that gives an inferred column its type has before that column's name.
+pub const TYPE_OPTION: &str = "type.";
+/// The option that marks a table as [inferred](Table::is_inferred).
+pub const INFERRED_OPTION: &str = "inferred-schema";
+
+/// The definition that a sample of some files suggests.
+#[derive(Clone, Debug, Default)]
+pub struct Inferred {
+    /// A name for the table.
+    pub name: String,
+    /// Its columns.
+    pub columns: Vec<Field>,
+    /// The names of those that come from folders.
+    pub partition_keys: Vec<String>,
+    /// The options that read the files, besides or in place of the given ones.
+    pub options: Vec<(String, String)>,
+    /// What the user should know of the guesses, a line each.
+    pub notes: Vec<String>,
 }
 
 /// A column that a connector reads or writes.

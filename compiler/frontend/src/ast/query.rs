@@ -125,6 +125,7 @@ pub struct TableRef {
 pub enum TableKind {
     /// With the options of its hint.
     Named(Path, Properties),
+    File(File),
     /// A table that no catalog has, with what messages call it.
     Anonymous(Name, Box<Table>),
     Subquery(Box<Query>),
@@ -138,6 +139,14 @@ pub enum TableKind {
     AsOf(Box<TableRef>, Box<Expr>),
     Match(Box<MatchRecognize>),
     Process(Box<Process>),
+}
+
+/// Files whose columns are inferred.
+#[derive(Clone, Debug)]
+pub struct File {
+    pub path: Name,
+    /// Those of its hint.
+    pub options: Properties,
 }
 
 #[derive(Clone, Debug)]

@@ -138,7 +138,11 @@ pub enum Subject {
     Tables(Option<Path>),
     Views(Option<Path>),
     Columns(Path),
-    Functions { built_in: bool },
+    /// The `CREATE TABLE` that reads it.
+    File(super::File),
+    Functions {
+        built_in: bool,
+    },
     Create(Noun, Path),
     Options,
 }

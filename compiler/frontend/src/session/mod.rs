@@ -21,7 +21,7 @@ use flinkc_plan::{Diagnostic, Plan, Result};
 use self::config::Config;
 use crate::ast::{Create, Definition, Insert, JoinHint, Name, Noun, Statement, StatementKind};
 use crate::catalog::{Catalog, Object};
-use crate::validate::Validator;
+use crate::validate::{Validator, check_declared};
 
 /// How a script is going to be used.
 #[derive(Clone, Debug, Default)]
@@ -114,6 +114,9 @@ impl Session {
             let mut settings = self.config.settings.clone();
             (settings.state.ttl_hints, settings.state.is_restored) = (self.ttl_hints.clone(), self.options.is_restored);
             (settings.may_spread, settings.analyzes) = (self.options.may_spread, analyzes);
+            if settings.is_durable() {
+                outputs.iter().try_for_each(|(plan, _)| check_declared(plan))?;
+            }
             self.script.notes.extend(config::note_on_checkpoints(&settings).map(Into::into));
             self.script.jobs.push(Job { is_listing, outputs, host_tables, settings, explain, span });
         }

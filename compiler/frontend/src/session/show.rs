@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use flinkc_connectors::console::STATEMENT_COLUMN;
 use flinkc_core::Kind;
 use flinkc_plan::{Column, Expr, Plan, Relation, Result, Span};
 
@@ -51,6 +52,7 @@ impl Session {
                 (text_columns(&["key", "value"]), self.config.given.iter().map(row).collect())
             }
             Subject::Columns(path) => describe(self.validator().object(path)?.1),
+            Subject::File(file) => list(STATEMENT_COLUMN, [show_create::runnable(&self.validator().file(file)?.0)]),
             Subject::Create(noun, path) => {
                 let (identifier, object) = self.validator().object(path)?;
                 if object.noun() != *noun {

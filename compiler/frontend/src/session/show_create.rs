@@ -3,13 +3,13 @@
 use flinkc_core::DataType;
 use flinkc_core::types::quote_identifier;
 
-use crate::ast::{self, ColumnKind, Distribution, Name};
-use crate::catalog::{Identifier, Object, View};
+use crate::ast::{self, ColumnKind, Distribution, Name, Property};
+use crate::catalog::{Identifier, Object, Table, View};
 use crate::sql::quote_text;
 
 pub fn statement(identifier: &Identifier, temporary: bool, object: &Object) -> String {
     let (noun, (elements, clauses)) = match object {
-        Object::Table(table) => ("TABLE", table_parts(&table.declared)),
+        Object::Table(table) => ("TABLE", table_parts(&table.declared, DataType::full_name, Property::shown_value)),
         Object::View(view) => ("VIEW", view_parts(view)),
     };
     let (lifetime, name) =
@@ -18,12 +18,19 @@ pub fn statement(identifier: &Identifier, temporary: bool, object: &Object) -> S
     [head].into_iter().chain(clauses.into_iter().flatten()).map(|line| line + "\n").collect()
 }
 
+/// The statement that defines a table, as a user would write it.
+pub fn runnable(table: &Table) -> String {
+    let (elements, clauses) = table_parts(&table.declared, DataType::to_string, |option| &option.value);
+    let head = format!("CREATE TABLE {} {}", quote_identifier(&table.name.text), block(elements));
+    Vec::from_iter([head].into_iter().chain(clauses.into_iter().flatten())).join(" ") + ";"
+}
+
 /// What stands in the parentheses after the name, and the clauses after those.
 type Parts = (Vec<String>, Vec<Option<String>>);
 
-fn table_parts(table: &ast::Table) -> Parts {
+fn table_parts(table: &ast::Table, type_name: fn(&DataType) -> String, value: fn(&Property) -> &str) -> Parts {
     let column = |column: &ast::Column| {
-        let (name, ty) = (quote_identifier(&column.name.text), column.stored_type().map(DataType::full_name));
+        let (name, ty) = (quote_identifier(&column.name.text), column.stored_type().map(type_name));
         let parts = [Some(name), ty, Some(column_extras(&column.kind)), comment(&column.comment)];
         parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
     };
@@ -34,7 +41,7 @@ fn table_parts(table: &ast::Table) -> Parts {
         format!("CONSTRAINT {} PRIMARY KEY {} NOT ENFORCED", quote_identifier(&key.name), names(&key.columns))
     });
     let options = table.options.iter();
-    let options = options.map(|(key, option)| format!("{} = {}", quote_text(key), quote_text(option.shown_value())));
+    let options = options.map(|(key, option)| format!("{} = {}", quote_text(key), quote_text(value(option))));
     let clauses = vec![
         comment(&table.comment),
         table.distribution.as_ref().map(distribution),

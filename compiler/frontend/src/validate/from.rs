@@ -20,6 +20,7 @@ impl Validator<'_> {
         let (alias, span) = (table.alias.as_ref(), table.span);
         let (plan, path) = match &table.kind {
             TableKind::Named(path, options) => self.named(path, options)?,
+            TableKind::File(file) => self.file(file).map(|(table, plan)| (plan, vec![table.name.text]))?,
             TableKind::Anonymous(name, declared) => {
                 let table = self.define_table(name, (**declared).clone())?;
                 (self.scan(&table, &Properties::new(), span)?, Vec::new())

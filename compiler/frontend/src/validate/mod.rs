@@ -3,6 +3,7 @@
 mod aggregate_call;
 mod definition;
 mod expr;
+mod file;
 mod from;
 mod function;
 mod group;
@@ -33,6 +34,7 @@ use flinkc_plan::{Column, Diagnostic, Expr, Plan, Relation, Result, Span};
 pub use self::definition::{check_distinct, find_column, too_many_columns};
 use self::expr::Binder;
 pub use self::expr::built_in_functions;
+pub use self::file::check_declared;
 use self::pending::Pending;
 use self::scope::Scope;
 pub use self::sink::{Enforcers, LengthEnforcer};

@@ -193,7 +193,7 @@ fn definition(search: &mut Search<'_>) -> Found {
         create_table(path: &String, descriptor: &TableDescriptor) 'fails create_view(path: &String, table: &Table) 'fails
         create_function(name: &String, function: &Function) 'fails
         from_path(path: &String) from_descriptor(descriptor: &TableDescriptor) from_values(rows: [List]) sql_query(sql: &String)
-        create_statement_set()
+        from_file(path: &String, options: [Vec<(String, String)>]) create_statement_set()
     }
     // The rest is only for Python, so that no name has to become a part of a statement's text.
     if let Some(table) = search.receiver?.get::<Table>() {

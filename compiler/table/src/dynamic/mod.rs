@@ -168,6 +168,7 @@ lists! {
     String, "names";
     Over, "over windows";
     (Expr, Expr), "pairs of expressions";
+    (String, String), "pairs of strings";
     (String, Table), "named tables";
     (String, Function), "named functions";
 }

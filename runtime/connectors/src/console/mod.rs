@@ -3,6 +3,7 @@
 mod final_table;
 mod grid;
 mod lines;
+mod statement;
 #[cfg(test)]
 mod tests;
 
@@ -16,6 +17,7 @@ use flinkc_core::value::Row;
 use flinkc_core::{Batch, Environment, Error, Field, Kind, Result, RowKind, RowType};
 
 pub use self::final_table::FinalTable;
+pub use self::statement::STATEMENT_COLUMN;
 
 /// How a result is printed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -84,6 +86,9 @@ pub fn open(
 ) -> Box<dyn Sink> {
     let (zone, with_kinds) = (environment.zone.clone(), result.updating && !result.bounded);
     let printer: Box<dyn Printer> = match format {
+        Format::Table if statement::is_statement(&result.fields) => {
+            Box::new(statement::Statement(lines::Cells::new(zone)))
+        }
         Format::Table => Box::new(grid::Grid::new(&result.fields, with_kinds, zone)),
         Format::Changelog => Box::new(lines::Changelog::new(zone)),
         Format::Csv => Box::new(lines::Csv::new(with_kinds, zone)),

@@ -9,7 +9,7 @@ use flinkc_core::{Environment, Error, Result};
 
 use super::Settings;
 use super::listing::absolute;
-use super::stream::{Content, STANDARD_INPUT};
+use super::stream::{Content, display_name};
 use crate::format::{Assembler, BadRows, Decoder, Origin, StreamReader};
 use crate::{Bound, Scan, Table};
 
@@ -70,7 +70,7 @@ impl FileReader {
     ///
     /// A pipe has no `metadata`: its size is 0, and its time is now.
     pub fn start(&mut self, settings: &Settings, path: &Path, metadata: Option<&Metadata>) -> Result<bool> {
-        self.records.restart(&if path == STANDARD_INPUT { "standard input".into() } else { path.to_string_lossy() });
+        self.records.restart(&display_name(path));
         self.records.set_chunks(metadata.map(|_| self.environment.seat.chunk_bytes));
         let (partitioning, assembler) = (&settings.partitioning, &mut self.records.assembler);
         for key in &partitioning.keys {

@@ -4,6 +4,8 @@ mod commit;
 mod compression;
 mod containers;
 mod file_reader;
+mod glob;
+pub mod infer;
 mod listing;
 mod partition;
 pub mod partition_commit;
@@ -26,7 +28,7 @@ use flinkc_core::error::quoted;
 use flinkc_core::{DataType, Error, Kind};
 use regex_automata::meta::Regex;
 
-use crate::format::{BadRows, Decoder, Format, Medium, Schema, charset};
+use crate::format::{BadRows, Decoder, EXACT_VALUES, Format, Medium, Schema, charset};
 use crate::options::{Checked, Options};
 use crate::{Accepts, Connector, Insert, Place, SinkPlan, SourcePlan, SourceTraits, Table, TableError};
 use partition::Partitioning;
@@ -73,6 +75,7 @@ struct Settings {
     path_pattern: Option<Regex>,
     monitor_interval: Option<Duration>,
     reports_statistics: bool,
+    is_exact: bool,
     rolling: Rolling,
     partition_commit: Option<PartitionCommit>,
 }
@@ -80,6 +83,9 @@ struct Settings {
 impl Settings {
     fn new(table: &Table, options: &mut Options) -> Checked<Self> {
         options.ignore(ENGINE_OPTIONS);
+        if table.is_inferred() {
+            options.is_set(crate::INFERRED_OPTION);
+        }
         let is_stored =
             |&column: &usize| table.columns[column].metadata.is_none() && !table.partition_keys.contains(&column);
         let mut stored: Vec<_> = (0..table.columns.len()).filter(is_stored).collect();
@@ -121,6 +127,7 @@ impl Settings {
             reports_statistics: options
                 .choice("source.report-statistics", &[("ALL", true), ("NONE", false)])?
                 .unwrap_or(true),
+            is_exact: options.flag(EXACT_VALUES)?,
             rolling: Rolling::new(options)?,
             partition_commit: PartitionCommit::new(options)?,
         })
@@ -136,7 +143,8 @@ impl Settings {
 
     /// The format's decoder, if the format is known yet.
     fn decoder(&self, options: &mut Options) -> Checked<Option<(Box<dyn Decoder>, BadRows)>> {
-        self.format.map(|format| format.decoder(options, &self.schema)).transpose()
+        let decoder = self.format.map(|format| format.decoder(options, &self.schema)).transpose()?;
+        Ok(decoder.map(|(decoder, bad_rows)| (decoder, bad_rows.exact(self.is_exact))))
     }
 }
 

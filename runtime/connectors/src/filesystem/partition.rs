@@ -7,6 +7,7 @@ use flinkc_core::types::quote_identifier;
 use flinkc_core::value::Fixed;
 use flinkc_core::{DataType, Error, Kind, Result, Value};
 
+use crate::format::guess::Guess;
 use crate::format::notation::Notation;
 use crate::format::print::display;
 use crate::options::{Checked, Options};
@@ -68,6 +69,14 @@ impl Partitioning {
         let (key, value) = name.split_once('=')?;
         let key = unescape(key);
         Some((self.keys.iter().find(|candidate| candidate.name.as_bytes() == key)?, unescape(value)))
+    }
+
+    /// Any key that a folder's name sets, with what its value shows of its type.
+    pub fn guess_folder(&self, name: &str) -> Option<(String, Guess)> {
+        let (key, value) = name.split_once('=').filter(|(key, _)| !key.is_empty())?;
+        let guess =
+            if value == self.default_name { Guess::Nothing } else { Notation::default().guess(&unescape(value)) };
+        Some((String::from_utf8(unescape(key)).ok()?, guess))
     }
 
     /// The encoded value that the folders above `file` give to `key`.

@@ -38,7 +38,7 @@ impl Assembler {
         let suits_runs = Rows::can_build(&projection) && filter.iter().all(|(columns, _)| Rows::can_build(columns));
         let bad_rows = bad_rows.of_table(table);
         Self {
-            spare: (Remarks::new(false), bad_rows.doubting()),
+            spare: (bad_rows.doubting().remarks(), bad_rows.doubting()),
             run: suits_runs.then(Default::default),
             projection,
             filter,

@@ -3,19 +3,31 @@
 use std::path::Path;
 
 use flinkc_core::connector::Intake;
+use flinkc_core::error::quoted;
 use flinkc_core::types::quote_identifier;
-use flinkc_core::{DataType, Environment, Error, Result};
+use flinkc_core::{DataType, Environment, Error, Kind, Result};
 
 use super::dead_letters::DeadLetters;
 use super::position::Position;
-use crate::Table;
 use crate::options::{Checked, Options};
+use crate::{TYPE_OPTION, Table};
+
+/// The option that makes a bad value of one that would lose something.
+pub const EXACT_VALUES: &str = "exact-values";
+
+/// The end of a sentence that says how to give an inferred column a type.
+pub fn type_hint(column: &str, ty: &str) -> String {
+    let [key, ty] = [&format!("{TYPE_OPTION}{column}"), ty].map(|text| text.replace('\'', "''"));
+    format!("as in /*+ OPTIONS('{key}' = '{ty}') */ after the path")
+}
 
 /// What a decoder has to say about the values of the row that it is reading.
 pub struct Remarks {
     /// The column being read.
     pub(super) column: usize,
     lenient: bool,
+    /// Whether a value that would lose something is bad.
+    pub(super) is_exact: bool,
     pending: bool,
     first_tolerated: Option<(usize, Error)>,
     warnings: Vec<(usize, String)>,
@@ -28,7 +40,15 @@ impl Remarks {
     /// Remarks that tolerate bad values if `lenient`.
     pub fn new(lenient: bool) -> Self {
         let (warnings, warned) = (Vec::new(), Vec::new());
-        Self { column: Self::NO_COLUMN, lenient, pending: false, first_tolerated: None, warnings, warned }
+        Self {
+            column: Self::NO_COLUMN,
+            lenient,
+            is_exact: false,
+            pending: false,
+            first_tolerated: None,
+            warnings,
+            warned,
+        }
     }
 
     /// Lets a bad value of type `ty` be read as NULL and counts it, if `ignore-parse-errors` and the type allow.
@@ -57,6 +77,27 @@ impl Remarks {
             self.warnings.push((self.column, message()));
             self.pending = true;
         }
+    }
+
+    /// The same for a value that is read all the same, unless values must be exact.
+    #[cold]
+    pub(super) fn lose(
+        &mut self,
+        topic: &'static str,
+        (kind, text): (&Kind, &[u8]),
+        message: impl FnOnce() -> String,
+    ) -> Result<()> {
+        self.refuse_loss(kind, text).map(|()| self.warn(topic, message))
+    }
+
+    /// Fails if values must be exact.
+    #[cold]
+    pub(super) fn refuse_loss(&self, kind: &Kind, text: &[u8]) -> Result<()> {
+        if !self.is_exact {
+            return Ok(());
+        }
+        Err(Error::new(format!("{} cannot be read as {kind} without loss", quoted(text)))
+            .with_help(format!("to accept the loss, set '{EXACT_VALUES}' = 'false'")))
     }
 
     pub(super) fn is_lenient(&self) -> bool {
@@ -104,6 +145,8 @@ impl Tally {
 pub struct BadRows {
     policy: Policy,
     ignore_key: String,
+    is_exact: bool,
+    pub(super) is_inferred: bool,
     table: String,
     columns: Vec<String>,
     skipped: Tally,
@@ -120,16 +163,13 @@ impl BadRows {
             (true, None) => Policy::Ignore,
             (false, None) => Policy::Fail,
         };
-        let ((skipped, patched), ignore_key) = (Default::default(), options.full_key(&ignore_key));
-        Ok(Self {
-            policy,
-            ignore_key,
-            table: String::new(),
-            columns: Vec::new(),
-            skipped,
-            patched,
-            intake: Intake::default(),
-        })
+        let ignore_key = options.full_key(&ignore_key);
+        Ok(Self { policy, ignore_key, ..Self::failing() })
+    }
+
+    /// The same, where a value that would lose something is bad if `is_exact`.
+    pub fn exact(self, is_exact: bool) -> Self {
+        Self { is_exact, ..self }
     }
 
     /// The same, but bad rows are skipped whatever the table says.
@@ -148,13 +188,19 @@ impl BadRows {
 
     /// The policy for a connector that has no options for bad rows.
     pub fn failing() -> Self {
-        let (ignore_key, table, columns, skipped, patched, intake) = Default::default();
-        Self { policy: Policy::Fail, ignore_key, table, columns, skipped, patched, intake }
+        let (ignore_key, is_exact, is_inferred, table, columns, skipped, patched, intake) = Default::default();
+        Self { policy: Policy::Fail, ignore_key, is_exact, is_inferred, table, columns, skipped, patched, intake }
     }
 
     /// The policy for a reader that only guesses where a record starts, and so must report nothing.
     pub(super) fn doubting(&self) -> Self {
-        Self { policy: Policy::Doubt, columns: self.columns.clone(), ..Self::failing() }
+        Self {
+            policy: Policy::Doubt,
+            columns: self.columns.clone(),
+            is_exact: self.is_exact,
+            is_inferred: self.is_inferred,
+            ..Self::failing()
+        }
     }
 
     /// Whether that has met anything to warn of since the last call.
@@ -169,11 +215,11 @@ impl BadRows {
 
     pub(super) fn of_table(self, table: &Table) -> Self {
         let columns = table.columns.iter().map(|column| column.name.clone()).collect();
-        Self { table: table.name.clone(), columns, ..self }
+        Self { table: table.name.clone(), columns, is_inferred: table.is_inferred(), ..self }
     }
 
     pub(super) fn remarks(&self) -> Remarks {
-        Remarks::new(matches!(self.policy, Policy::Ignore))
+        Remarks { is_exact: self.is_exact, ..Remarks::new(matches!(self.policy, Policy::Ignore)) }
     }
 
     /// Fails, skips the record, or sets it aside.
@@ -183,6 +229,14 @@ impl BadRows {
             let key = &self.ignore_key;
             let skip = || format!("to go on past bad rows, set '{key}' = 'true' or 'dead-letter.path' = 'bad.json'");
             let help = error.help().map(String::from).or_else(|| (!key.is_empty()).then(skip));
+            let help = match column.filter(|_| self.is_inferred) {
+                Some(column) => Some(format!(
+                    "the type was inferred from a sample: give the column another, {}, or in the CREATE TABLE that DESCRIBE prints; {}",
+                    type_hint(column, "STRING"),
+                    help.unwrap_or_default()
+                )),
+                None => help,
+            };
             return Err(help.into_iter().fold(at.locate(column, error), Error::with_help));
         }
         match &mut self.policy {

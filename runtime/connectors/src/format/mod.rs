@@ -15,6 +15,7 @@ mod csv;
 #[cfg(any(feature = "avro", feature = "jdbc", feature = "parquet", feature = "protobuf"))]
 pub mod datum;
 mod dead_letters;
+pub mod guess;
 mod json;
 pub mod notation;
 mod output;
@@ -39,9 +40,12 @@ use flinkc_core::types::quote_identifier;
 use flinkc_core::{Error, Field, Result, RowKind};
 
 pub use assembler::Assembler;
-pub use bad_rows::{BadRows, Remarks};
+pub use bad_rows::{BadRows, EXACT_VALUES, Remarks, type_hint};
+pub use csv::infer::{has_row as csv_has_row, infer as infer_csv};
 pub use flinkc_functions::print;
+pub use json::infer::{has_row as json_has_row, infer as infer_json, is_json};
 pub use output::{Fault, Output};
+pub use parquet::columns as parquet_columns;
 pub use position::Unit;
 pub use projection::{Filled, Origin, Target, try_build};
 pub use reader::{Bookmark, StreamReader};

@@ -67,6 +67,12 @@ impl<'a> Output<'a> {
         self.assembler.remarks.is_lenient()
     }
 
+    /// Whether the table's columns come from a sample, which may not have shown all.
+    #[inline]
+    pub fn is_inferred(&self) -> bool {
+        self.assembler.bad_rows.is_inferred
+    }
+
     /// Takes a record that holds one row: see [`Output::add`].
     #[inline(always)]
     pub fn push(

@@ -5,7 +5,7 @@ use flinkc_plan::logical::JoinKind;
 use flinkc_plan::{Diagnostic, Result, Span};
 use sqlparser::tokenizer::Token;
 
-use crate::ast::{Alias, ExprKind, Join, JoinCondition, Spread, TableKind, TableRef};
+use crate::ast::{Alias, ExprKind, File, Join, JoinCondition, Name, Spread, TableKind, TableRef};
 use crate::sql::reader::Reader;
 use crate::sql::tokens::is_keyword;
 use crate::validate::plan_too_large;
@@ -109,7 +109,7 @@ impl Reader<'_, '_> {
     fn aliased(&mut self, mut table: TableRef) -> Result<TableRef> {
         self.refuse_table_clauses()?;
         if let Some(name) = self.alias_name()? {
-            if let TableKind::Named(_, options) = &mut table.kind {
+            if let TableKind::Named(_, options) | TableKind::File(File { options, .. }) = &mut table.kind {
                 options.extend(self.dialect.tokens.options_after(name.span));
             }
             table.alias = Some(Alias { name, columns: self.column_names()? });
@@ -119,12 +119,21 @@ impl Reader<'_, '_> {
     }
 
     pub(super) fn named_table(&mut self) -> Result<TableRef> {
+        if let Some(file) = self.file() {
+            return Ok(TableRef { span: file.path.span, kind: TableKind::File(file), alias: None });
+        }
         if !matches!(self.peek(0), Token::Word(_)) || self.is_at_clause() {
             return Err(self.expected("the name of a table"));
         }
         let path = self.path()?;
         let span = path.span();
         Ok(TableRef { kind: TableKind::Named(path, self.dialect.tokens.options_after(span)), alias: None, span })
+    }
+
+    /// Reads a path in quotes and its hint, if one is here.
+    pub(in crate::sql) fn file(&mut self) -> Option<File> {
+        let (text, span) = self.string().ok()?;
+        Some(File { path: Name { text, span }, options: self.dialect.tokens.options_after(span) })
     }
 
     fn refuse_table_clauses(&self) -> Result<()> {

@@ -41,14 +41,18 @@ impl Reader<'_, '_> {
 
     pub(super) fn describe(&mut self) -> Result<Show> {
         // Each of these words is a table's name if no other follows it.
-        let (start, has_keyword) = (self.here(), matches!(self.peek(1), Token::Word(_)));
+        let (start, has_keyword) = (self.here(), matches!(self.peek(1), Token::Word(_) | Token::SingleQuotedString(_)));
         let others = ["CATALOG", "DATABASE", "FUNCTION", "JOB", "MODEL", "CONNECTION"];
         if has_keyword && let Some(noun) = self.eat_any(&others) {
             return Err(Diagnostic::unsupported(start, format!("DESCRIBE {noun}")));
         } else if has_keyword {
             self.eat_any(&["EXTENDED", "TABLE"]);
         }
-        Ok(Show { subject: Subject::Columns(self.path()?), filter: None })
+        let subject = match self.file() {
+            Some(file) => Subject::File(file),
+            None => Subject::Columns(self.path()?),
+        };
+        Ok(Show { subject, filter: None })
     }
 
     fn within<T>(&mut self, place: fn(&mut Self) -> Result<T>) -> Result<Option<T>> {

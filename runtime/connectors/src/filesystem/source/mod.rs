@@ -13,6 +13,7 @@ use flinkc_core::types::Timestamp;
 use flinkc_core::{Batch, Environment, Error, Result};
 
 use super::file_reader::FileReader;
+use super::glob::Glob;
 use super::listing::{self, absolute};
 use super::stream::{self, Pipe, STANDARD_INPUT, Stream};
 use super::{Settings, cannot};
@@ -130,6 +131,10 @@ impl FileSource {
     }
 
     fn in_table(&self, below: &Path) -> PathBuf {
+        // No file is below a glob, so those of one are saved with their whole paths.
+        if Glob::of(&self.settings.path).is_some() {
+            return below.into();
+        }
         // Joining an empty path would add a slash.
         if below.as_os_str().is_empty() { self.settings.path.clone() } else { self.settings.path.join(below) }
     }
@@ -267,7 +272,10 @@ fn check_outside(dead_letters: &Path, table: &Path) -> Result<()> {
         path.canonicalize().ok().or_else(in_resolved_folder).unwrap_or(path)
     };
     let is_read = |inside: &Path| !inside.iter().any(|name| listing::is_hidden(&name.to_string_lossy()));
-    if resolved(dead_letters).strip_prefix(resolved(table)).is_ok_and(is_read) {
+    let glob = Glob::of(table);
+    let matches = |inside: &Path| is_read(inside) && glob.as_ref().is_none_or(|glob| glob.admits(inside, false));
+    if resolved(dead_letters).strip_prefix(resolved(glob.as_ref().map_or(table, |glob| &glob.root))).is_ok_and(matches)
+    {
         let error =
             Error::new(format!("the dead-letter file {} would be read as part of the table", dead_letters.display()));
         return Err(error.with_help("put it outside the table's path, or start its name with _"));

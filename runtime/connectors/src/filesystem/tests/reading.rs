@@ -53,7 +53,7 @@ fn a_missing_file_suggests_its_neighbour() {
     world.save("orders.csv", "");
     let error = |name| world.read(&world.table(name, NUMBER, &[])).unwrap_err();
     assert_has(&error("order.csv"), &["cannot read order.csv", "did you mean 'orders.csv'?"]);
-    assert_has(&error("*.csv"), &["source.path.regex-pattern"]);
+    assert_has(&error("*.tsv"), &["no file matches *.tsv"]);
 }
 
 #[test]

@@ -62,15 +62,10 @@ impl CsvDecoder {
     }
 
     /// Reads or skips the record at `start`. Returns where it ends, or `None` if more bytes are needed.
-    fn record(&mut self, input: Input<'_>, mut start: usize, output: &mut Output<'_>) -> Result<Option<usize>> {
+    fn record(&mut self, input: Input<'_>, start: usize, output: &mut Output<'_>) -> Result<Option<usize>> {
         let (Input { bytes, is_last }, Reader { dialect, fields, .. }) = (input, &mut self.reader);
-        let mut skip = self.lines_to_skip > 0;
-        if dialect.allow_comments {
-            start +=
-                (start..bytes.len()).take_while(|&at| bytes[at] == b' ' && !dialect.delimiter.is_at(bytes, at)).count();
-            skip |= matches!(bytes.get(start), None | Some(b'#' | b'\n' | b'\r'));
-        }
-        if skip {
+        let (start, is_comment) = dialect.start_of_record(bytes, start);
+        if is_comment || self.lines_to_skip > 0 {
             let found = memchr::memchr2(b'\n', b'\r', &bytes[start..]).map(|length| start + length);
             let end = found.or(is_last.then_some(bytes.len()));
             return Ok(end.inspect(|_| self.lines_to_skip = self.lines_to_skip.saturating_sub(1)));
@@ -133,14 +128,20 @@ impl Decoder for CsvDecoder {
         let Memory { lines_to_skip, after_carriage_return, records, header, width } = codec::decode(saved)?;
         (self.lines_to_skip, self.after_carriage_return, self.reader.records) =
             (lines_to_skip, after_carriage_return, records);
-        header.map_or(Ok(()), |cells| self.reader.columns.match_again(cells, width))
+        match header {
+            Some(cells) if self.reader.dialect.by_name => self.reader.columns.match_by_name(cells),
+            Some(cells) => self.reader.columns.match_again(cells, width)?,
+            None => {}
+        }
+        Ok(())
     }
 }
 
 impl Reader {
     /// Reads a record that may be blank, a header or malformed.
     fn read(&mut self, bytes: &[u8], record: Range<usize>, flaw: Option<Flaw>, output: &mut Output<'_>) -> Result<()> {
-        if self.columns.width > 1 && self.fields.len() == 1 && is_blank(&bytes[record.clone()]) {
+        let awaits_header = self.dialect.by_name && self.records == 0;
+        if (self.columns.width > 1 || awaits_header) && self.fields.len() == 1 && is_blank(&bytes[record.clone()]) {
             return Ok(());
         }
         let is_opening = self.records < OPENING_RECORDS;

@@ -152,7 +152,7 @@ impl Dialect {
     }
 }
 
-fn is_word_for_null(text: &[u8]) -> bool {
+pub(super) fn is_word_for_null(text: &[u8]) -> bool {
     const WORDS: [&str; 9] = ["null", "\\N", "na", "n/a", "#n/a", "none", "nil", "nan", "-"];
     WORDS.iter().any(|word| text.eq_ignore_ascii_case(word.as_bytes()))
 }

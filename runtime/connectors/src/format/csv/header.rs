@@ -1,6 +1,6 @@
 //! Recognizes a header, and matches a table's columns with it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use flinkc_core::error::{nearest, quoted};
@@ -23,6 +23,9 @@ pub struct Columns {
 }
 
 impl Columns {
+    /// The position of a column that the input lacks.
+    pub const ABSENT: usize = usize::MAX;
+
     pub fn new(fields: &RowType) -> Self {
         let names = fields.fields().iter().map(|field| field.name.clone()).collect();
         let are_text = fields.fields().iter().map(|field| field.ty.kind.is_text()).collect();
@@ -33,6 +36,19 @@ impl Columns {
 
     pub fn match_by_position(&mut self) {
         (self.positions, self.width, self.header) = ((0..self.names.len()).collect(), self.names.len(), None);
+    }
+
+    /// Goes by the [`column_names`] of a header, which may lack some columns.
+    pub fn match_by_name(&mut self, cells: Vec<String>) {
+        let found: HashMap<String, usize> = column_names(&cells).into_iter().zip(0..).collect();
+        self.positions = self.names.iter().map(|name| found.get(name).copied().unwrap_or(Self::ABSENT)).collect();
+        (self.width, self.header) = (self.width_of(&cells), Some(cells));
+    }
+
+    /// A delimiter at the end of the header need not be at the end of every row.
+    fn width_of(&self, cells: &[String]) -> usize {
+        let last = cells.iter().rposition(|cell| !cell.trim().is_empty()).unwrap_or(0);
+        cells.len() - usize::from(last + 2 == cells.len() && !self.positions.contains(&(last + 1)))
     }
 
     /// Goes by a header that an earlier run has read, whose table may have had other columns.
@@ -62,6 +78,24 @@ impl Columns {
     }
 }
 
+/// A name of its own for each cell of a header, on one line. An empty cell is named by its position.
+pub fn column_names(cells: &[String]) -> Vec<String> {
+    let tidy = |(position, cell): (usize, &String)| {
+        let lines = Vec::from_iter(cell.split(char::is_control).map(str::trim).filter(|line| !line.is_empty()));
+        if lines.is_empty() { format!("f{position}") } else { lines.join(" ") }
+    };
+    let mut names = Vec::from_iter(cells.iter().enumerate().map(tidy));
+    let (mut taken, mut counts): (HashSet<_>, HashMap<_, usize>) = (names.iter().cloned().collect(), HashMap::new());
+    for name in &mut names {
+        let count = *counts.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
+        if count > 1 {
+            let free = (count..).map(|number| format!("{name}_{number}")).find(|other| taken.insert(other.clone()));
+            *name = free.unwrap_or_default();
+        }
+    }
+    names
+}
+
 /// A name without case, spaces or the marks that stand for spaces, so that `Unit Price` names `unit_price`.
 fn fold(name: &str) -> String {
     let is_gap = |c: char| c.is_whitespace() || matches!(c, '_' | '-');
@@ -81,6 +115,15 @@ impl Reader {
             String::from_utf8_lossy(span.text(&self.dialect, bytes, &mut scratch)).into_owned()
         };
         let cells: Vec<String> = self.fields.iter().map(text).collect();
+        if self.dialect.by_name {
+            self.columns.match_by_name(cells);
+            let Columns { names, positions, .. } = &self.columns;
+            let absent = output.wanted_fields().find(|&field| positions[field] == Columns::ABSENT);
+            if let Some(name) = absent.map(|field| quote_identifier(&names[field])) {
+                output.warn(record.start, "no column", || format!("the file has no column {name}, so that is NULL"));
+            }
+            return Ok(true);
+        }
         let found = self.columns.find(&cells);
         let missing = found.iter().position(Vec::is_empty);
         let forced = is_first && self.dialect.header == Some(true);
@@ -99,10 +142,7 @@ impl Reader {
                     return Err(output.locate(record.start, &error.with_help(self.by_position_help())));
                 }
                 self.columns.positions = found.iter().map(|cells| cells[0]).collect();
-                // A delimiter at the end of the header need not be at the end of every row.
-                let last = cells.iter().rposition(|cell| !cell.trim().is_empty()).unwrap_or(0);
-                self.columns.width =
-                    cells.len() - usize::from(last + 2 == cells.len() && !self.columns.positions.contains(&(last + 1)));
+                self.columns.width = self.columns.width_of(&cells);
             }
             Some(_) if forced && in_place && cells.len() == names.len() => {}
             Some(column) if forced => {

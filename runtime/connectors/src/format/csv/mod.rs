@@ -9,6 +9,7 @@ mod encode;
 mod field;
 mod header;
 mod index;
+pub mod infer;
 mod marks;
 mod runs;
 mod split;
@@ -65,6 +66,15 @@ impl Symbol {
         &self.utf8[..self.len]
     }
 
+    /// The value of an option that names it.
+    fn spelling(&self) -> String {
+        match self.character().unwrap_or_default() {
+            '\t' => "\\t".into(),
+            control if control.is_control() => format!("\\u{:04x}", u32::from(control)),
+            plain => plain.into(),
+        }
+    }
+
     fn character(&self) -> Option<char> {
         str::from_utf8(self.bytes()).ok()?.chars().next()
     }
@@ -85,6 +95,8 @@ struct Dialect {
     null_literal: Option<String>,
     /// `None` looks at the first row.
     header: Option<bool>,
+    /// Whether only exact names count, and a file may lack columns.
+    by_name: bool,
     skip_lines: u64,
     allow_comments: bool,
     trim_spaces: bool,
@@ -105,15 +117,21 @@ impl Dialect {
         let [delimiter, quote, escape] = symbols(options)?;
         let not_empty = |text: &str| (!text.is_empty()).then(|| text.to_owned());
         let element_delimiter = options.parsed("array-element-delimiter", "at least one character", not_empty)?;
+        let headers = [
+            ("true", (Some(true), false)),
+            ("false", (Some(false), false)),
+            ("auto", (None, false)),
+            ("by-name", (Some(true), true)),
+        ];
+        let (header, by_name) = options.choice("header", &headers)?.unwrap_or_default();
         Ok(Self {
             delimiter,
             quote,
             escape,
             element_delimiter: element_delimiter.unwrap_or_else(|| ";".into()),
             null_literal: options.text("null-literal"),
-            header: options
-                .choice("header", &[("true", Some(true)), ("false", Some(false)), ("auto", None)])?
-                .flatten(),
+            header,
+            by_name,
             skip_lines: options
                 .number("skip-lines", "a number of lines up to a million", |lines| *lines <= 1_000_000)?
                 .unwrap_or(0),
@@ -127,6 +145,16 @@ impl Dialect {
             notation: Notation::new(options)?,
             prefix: options.full_key(""),
         })
+    }
+
+    /// Where the record of the line at `start` begins, and whether the line is a comment instead.
+    fn start_of_record(&self, bytes: &[u8], start: usize) -> (usize, bool) {
+        if !self.allow_comments {
+            return (start, false);
+        }
+        let is_space = |&at: &usize| bytes[at] == b' ' && !self.delimiter.is_at(bytes, at);
+        let start = start + (start..bytes.len()).take_while(is_space).count();
+        (start, matches!(bytes.get(start), None | Some(b'#' | b'\n' | b'\r')))
     }
 
     /// An option with a value, as a message suggests it.

@@ -116,6 +116,9 @@ impl Cells for Text<'_> {
 
     fn find(&self, field: usize, records: &[u32], cells: &mut [Cell]) {
         let (Self { index, dialect, .. }, position) = (self, self.columns.positions[field]);
+        if position == Columns::ABSENT {
+            return cells.fill(Cell::NULL);
+        }
         let separators = index.around(position);
         for (cell, &record) in cells.iter_mut().zip(records) {
             let (end, before) = (separators[record as usize + 1], separators[record as usize]);

@@ -29,6 +29,8 @@ pub struct Keys {
     recent: Vec<(Vec<u8>, Match)>,
     folded: Vec<u8>,
     found: Vec<Found>,
+    /// A key of the object that was last located which is for no field.
+    pub stray: Option<Bookmark>,
 }
 
 impl Keys {
@@ -43,6 +45,7 @@ impl Keys {
             recent: Vec::new(),
             folded: Vec::new(),
             found: vec![Found::Nothing; names().count()],
+            stray: None,
         }
     }
 
@@ -50,6 +53,7 @@ impl Keys {
     #[inline]
     pub fn locate(&mut self, object: Json<'_>) {
         self.found.fill(Found::Nothing);
+        self.stray = None;
         for (position, (key, value)) in object.members().enumerate() {
             let matched = match self.recent.get(position) {
                 Some((recent, matched)) if bytes::equal(recent, key.raw_content()) => *matched,
@@ -60,7 +64,7 @@ impl Keys {
                 Match::Similar(field) if matches!(self.found[field], Found::Nothing) => {
                     self.found[field] = Found::SimilarKey(key.bookmark());
                 }
-                _ => {}
+                _ => self.stray = Some(key.bookmark()),
             }
         }
     }

@@ -1,5 +1,6 @@
 //! The format `json`: one object a record.
 
+pub mod infer;
 mod keys;
 mod reader;
 mod records;
@@ -17,7 +18,7 @@ pub use self::keys::Keys;
 pub use self::reader::RecordReader;
 pub use self::records::{JsonDecoder, Records};
 use super::notation::Notation;
-use super::{Decoder, Encoder, Fault, Output, unsupported_column};
+use super::{Decoder, Encoder, Fault, Output, type_hint, unsupported_column};
 use crate::options::{Checked, Options};
 
 /// The options of `json`, which the formats that wrap its rows share.
@@ -118,6 +119,14 @@ impl Records for Rows {
                     "{} has no key that names a column, so each is NULL; check the names and the format",
                     quoted(record.raw())
                 )
+            });
+        }
+        if output.is_inferred()
+            && let Some(key) = self.reader.stray_key(record)
+        {
+            output.remark("stray key", || {
+                let (name, hint) = (quoted(key.content()), type_hint(&key.text(), "STRING"));
+                format!("the key {name} is no column, and is skipped; to read it, give it a type, {hint}")
             });
         }
         output

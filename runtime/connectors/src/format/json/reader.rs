@@ -42,6 +42,11 @@ impl RecordReader {
         self.columns.keys.found_nothing()
     }
 
+    /// A key of that record which is no column.
+    pub fn stray_key<'j>(&self, record: Json<'j>) -> Option<Json<'j>> {
+        self.columns.keys.stray.map(|key| record.at(key))
+    }
+
     /// What that record has for a column.
     pub fn find<'j>(&self, record: Json<'j>, field: usize) -> Option<Json<'j>> {
         self.columns.keys.value(record, field)

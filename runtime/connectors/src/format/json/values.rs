@@ -63,6 +63,8 @@ impl Conversion<'_> {
                 row.build_bytes(slot.offset, |out| json.write_content(out));
                 true
             }
+            // Only in quotes can a number have zeros before it.
+            Inner::Scalar(_) if is_string && self.remarks.is_exact && reader.ty.kind.is_numeric() => false,
             Inner::Scalar(last_date) => {
                 let (field, point) = match is_string {
                     true => {
@@ -139,6 +141,7 @@ impl Conversion<'_> {
         let unscaled = Decimal::parse_as(text, 38, SCALE)??.unscaled();
         let whole = i64::try_from(unscaled / unit).ok().filter(|&whole| fit_integer(kind, whole).is_some())?;
         if unscaled % unit != 0 {
+            (!self.remarks.is_exact).then_some(())?;
             self.remarks.warn("fraction", || {
                 format!("{} is read as the {kind} {whole}; DECIMAL or DOUBLE would keep its fraction", quoted(text))
             });

@@ -1,6 +1,7 @@
 //! Reads a value of any fixed-width type from text, and says why when it cannot.
 
 mod advice;
+mod spelling;
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
@@ -9,6 +10,7 @@ use flinkc_core::types::{Date, Decimal, Timestamp};
 use flinkc_core::value::{Fixed, as_text};
 use flinkc_core::{Error, Kind, Result};
 
+pub use self::spelling::{digits, is_code};
 use super::{Remarks, parse};
 use crate::options::{Checked, Options};
 
@@ -57,20 +59,29 @@ impl Notation {
     /// Reads a value of a type that is not text, binary or nested. Spaces around it do not count, and none is NULL.
     pub fn parse(&self, kind: &Kind, text: &[u8], remarks: &mut Remarks) -> Result<Option<Fixed>> {
         let text = text.trim_ascii();
+        if remarks.is_exact
+            && (kind.is_numeric() && is_code(text) || *kind == Kind::Double && !self.survives_as_double(text))
+        {
+            remarks.refuse_loss(kind, text)?;
+        }
         let value = match *kind {
             _ if text.is_empty() => return Ok(None),
             Kind::Null => return Ok(None),
-            Kind::Boolean => Some(Fixed::new(boolean(text, remarks))),
+            Kind::Boolean => Some(Fixed::new(boolean(text, remarks)?)),
             Kind::Float => self.number(text, float::<f32>).map(Fixed::new),
             Kind::Double => self.number(text, float::<f64>).map(Fixed::new),
             Kind::Decimal(precision, scale) => match self.number(text, |text| decimal(text, precision, scale)) {
                 Some((None, _)) => {
-                    remarks.warn("overflow", || format!("{} does not fit {kind}, and is read as NULL", quoted(text)));
+                    remarks.lose("overflow", (kind, text), || {
+                        format!("{} does not fit {kind}, and is read as NULL", quoted(text))
+                    })?;
                     return Ok(None);
                 }
                 Some((Some(value), rounded)) => {
                     if rounded {
-                        remarks.warn("rounding", || format!("{} is rounded to {value} for {kind}", quoted(text)));
+                        remarks.lose("rounding", (kind, text), || {
+                            format!("{} is rounded to {value} for {kind}", quoted(text))
+                        })?;
                     }
                     Some(Fixed::integer(kind, value.unscaled()))
                 }
@@ -78,11 +89,13 @@ impl Notation {
             },
             Kind::Date => self.date(text).map(|date| Fixed::new(date.days())),
             Kind::Time(precision) => {
-                time(text).map(|time| Fixed::new(cut(time, precision.min(3), (kind, text), remarks).time().millis()))
+                let time = time(text).map(|time| cut(time, precision.min(3), (kind, text), remarks)).transpose()?;
+                time.map(|time| Fixed::new(time.time().millis()))
             }
             Kind::Timestamp(precision) | Kind::TimestampLtz(precision) => {
                 let timestamp = self.timestamp(text, matches!(kind, Kind::TimestampLtz(_)));
-                timestamp.map(|timestamp| Fixed::timestamp(kind, cut(timestamp, precision, (kind, text), remarks)))
+                let timestamp = timestamp.map(|it| cut(it, precision, (kind, text), remarks)).transpose()?;
+                timestamp.map(|timestamp| Fixed::timestamp(kind, timestamp))
             }
             _ => self.number(text, parse::integer).and_then(|value| fit_integer(kind, value)),
         };
@@ -165,12 +178,13 @@ pub fn decode_base64(text: &[u8], out: &mut Vec<u8>) -> Result<()> {
 }
 
 /// As in Flink, whatever is not `true` is false.
-fn boolean(text: &[u8], remarks: &mut Remarks) -> bool {
+fn boolean(text: &[u8], remarks: &mut Remarks) -> Result<bool> {
     let is_true = text.eq_ignore_ascii_case(b"true");
     if !is_true && !text.eq_ignore_ascii_case(b"false") {
-        remarks.warn("boolean", || format!("{} is neither true nor false, and is read as FALSE", quoted(text)));
+        let message = || format!("{} is neither true nor false, and is read as FALSE", quoted(text));
+        remarks.lose("boolean", (&Kind::Boolean, text), message)?;
     }
-    is_true
+    Ok(is_true)
 }
 
 /// Java's notation admits a suffix such as the `f` of `1.5f`.
@@ -190,12 +204,12 @@ fn decimal(text: &[u8], precision: u8, scale: u8) -> Option<(Option<Decimal>, bo
 }
 
 /// Drops the digits of a fraction that the type does not have.
-fn cut(value: Timestamp, precision: u8, (kind, text): (&Kind, &[u8]), remarks: &mut Remarks) -> Timestamp {
+fn cut(value: Timestamp, precision: u8, (kind, text): (&Kind, &[u8]), remarks: &mut Remarks) -> Result<Timestamp> {
     let cut = value.truncate(precision);
     if cut != value {
-        remarks.warn("fraction", || format!("{} has more digits than {kind} keeps", quoted(text)));
+        remarks.lose("fraction", (kind, text), || format!("{} has more digits than {kind} keeps", quoted(text)))?;
     }
-    cut
+    Ok(cut)
 }
 
 /// A time of day, on the first day of 1970.

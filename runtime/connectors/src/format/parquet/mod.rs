@@ -9,7 +9,9 @@ mod read;
 #[cfg(feature = "parquet")]
 mod write;
 
-use flinkc_core::RowType;
+use std::path::Path;
+
+use flinkc_core::{Field, Result, RowType};
 
 use super::{Decoder, Encoder, Schema};
 use crate::features::if_linked;
@@ -75,6 +77,14 @@ impl Settings {
 pub fn decoder(options: &mut Options, schema: &Schema) -> Checked<Box<dyn Decoder>> {
     let settings = Settings::new(options, schema)?;
     Ok(Box::new(if_linked!("parquet" => read::ParquetDecoder::new(settings), super::Unlinked)))
+}
+
+/// The columns that a file says it has.
+pub fn columns(path: &Path) -> Result<Vec<Field>> {
+    if_linked!("parquet" => read::columns(path), {
+        let error = flinkc_core::Error::new("this program was built without the feature `parquet`");
+        Err(error.with_help("add it to the features of flinkc, and build again"))
+    })
 }
 
 pub fn encoder(options: &mut Options, schema: &Schema) -> Checked<Box<dyn Encoder>> {

@@ -51,14 +51,24 @@ impl ParquetDecoder {
     }
 }
 
+/// Without the writer's own Arrow types, each type of Parquet comes as just one of Arrow.
+fn plain_metadata(file: &File) -> parquet::errors::Result<ArrowReaderMetadata> {
+    ArrowReaderMetadata::load(file, ArrowReaderOptions::new().with_skip_arrow_metadata(true))
+}
+
+pub fn columns(path: &Path) -> Result<Vec<flinkc_core::Field>> {
+    let file = File::open(path).map_err(|cause| Error::new(cause.to_string()))?;
+    let columns = crate::format::arrow::columns_of(guarded(|| plain_metadata(&file))?.schema().fields());
+    columns.map_err(|error| error.with_help("declare the other columns with CREATE TABLE"))
+}
+
 impl Seeker for ParquetDecoder {
     fn open_file(&mut self, path: &Path, bounds: Vec<Bound>) -> Result<()> {
         let file = File::open(path).map_err(|cause| Error::new(cause.to_string()))?;
         let is_finest = |kind: &Kind| matches!(kind, Kind::Timestamp(7..) | Kind::TimestampLtz(7..));
         let has_nanos = self.settings.fields.fields().iter().any(|field| field.ty.kind.contains(&is_finest));
         self.open = Some(guarded(|| -> parquet::errors::Result<_> {
-            // Without the writer's own Arrow types, each type of Parquet comes as just one of Arrow.
-            let plain = ArrowReaderMetadata::load(&file, ArrowReaderOptions::new().with_skip_arrow_metadata(true))?;
+            let plain = plain_metadata(&file)?;
             let metadata = with_int96(plain, if has_nanos { TimeUnit::Nanosecond } else { TimeUnit::Microsecond })?;
             let groups = pruning::row_groups(&metadata, &self.settings.fields, &bounds).into();
             Ok(OpenFile { file, metadata, groups, limit: usize::MAX, reader: None, passed: 0 })

@@ -3,7 +3,7 @@
 use flinkc_core::row::Scalar;
 
 use super::{Cell, Content, Material, Rows, set_null};
-use crate::format::notation::Notation;
+use crate::format::notation::{Notation, is_code};
 use crate::format::usual::{self, Field, Job, LastDate};
 use crate::format::{Remarks, Target};
 
@@ -26,10 +26,20 @@ impl Rows {
         }
         from.cells.find(target.field, records, cells);
         remarks.column = target.column;
+        // The readers of the usual spellings pass over zeros before a number.
+        let plain = match remarks.is_exact && target.ty.kind.is_numeric() {
+            true => count_before_code(cells, from.cells.bytes()),
+            false => cells.len(),
+        };
+        let (cells, rows) = (&cells[..plain], &rows[..plain]);
         let Material { notation, .. } = from;
         let column = Column { target, bytes: from.cells.bytes(), cells, rows, data: &mut self.data, notation, remarks };
         usual::with_reader(&target.ty.kind, notation.point(), &mut LastDate::default(), column)
     }
+}
+
+fn count_before_code(cells: &[Cell], bytes: &[u8]) -> usize {
+    cells.iter().take_while(|cell| !is_code(cell.text(bytes))).count()
 }
 
 struct Column<'a> {

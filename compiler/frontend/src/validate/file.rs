@@ -1,0 +1,90 @@
+//! Files that a query names by their path, whose definition is inferred.
+
+use flinkc_connectors::{self as connectors, INFERRED_OPTION, Place, TYPE_OPTION, TableError};
+use flinkc_core::Field;
+use flinkc_core::error::{printable, quoted};
+use flinkc_plan::{Diagnostic, Plan, Relation, Result, Span};
+
+use super::Validator;
+use crate::ast::{self, ColumnKind, File, Name, Properties, Property};
+use crate::catalog::Table;
+use crate::sql;
+
+impl Validator<'_> {
+    /// Samples a file, and gives its definition with the plan that reads it.
+    pub fn file(&mut self, File { path, options }: &File) -> Result<(Table, Plan)> {
+        if self.options.generates_code {
+            return Err(undeclared(path, "generated code"));
+        }
+        if let Some(fixed) = ["connector", "path"].iter().find_map(|key| options.get(*key)) {
+            let message = format!("a file that is named by its path takes no option '{}'", fixed.key.text);
+            return Err(Diagnostic::new(fixed.key.span, message).help("remove it"));
+        }
+        let name = |text: &str| Name { text: text.into(), span: path.span };
+        let option = |(key, value): (&str, &str)| {
+            (key.to_owned(), Property { key: name(key), value: value.into(), value_span: path.span })
+        };
+        let (types, mut options): (Properties, Properties) =
+            options.clone().into_iter().partition(|(key, _)| key.starts_with(TYPE_OPTION));
+        options.extend([("connector", "filesystem"), ("path", &*path.text)].map(option));
+
+        let given = Vec::from_iter(options.iter().map(|(key, option)| (key.clone(), option.value.clone())));
+        let declared = types.values().map(declared_column).collect::<Result<Vec<_>>>()?;
+        let inferred = connectors::infer(&given, &declared).map_err(|TableError { place, error }| {
+            let span = match &place {
+                Place::OptionKey(key) => options.get(key).or(types.get(key)).map(|option| option.key.span),
+                Place::OptionValue(key) => options.get(key).map(|option| option.value_span),
+                Place::Table | Place::Column(_) => None,
+            };
+            Diagnostic::from_error(span.unwrap_or(path.span), &error)
+        })?;
+        self.notes.extend(inferred.notes.iter().map(|note| printable(note).into_owned()));
+        options.extend(inferred.options.iter().map(|(key, value)| option((key, value))));
+
+        let column = |field: &Field| ast::Column {
+            name: name(&field.name),
+            kind: ColumnKind::Physical(field.ty.clone()),
+            comment: None,
+            position: None,
+        };
+        let definition = ast::Table {
+            columns: inferred.columns.iter().map(column).collect(),
+            partition_keys: inferred.partition_keys.iter().map(|key| name(key)).collect(),
+            options,
+            ..ast::Table::default()
+        };
+        let table = self.define_table(&name(&inferred.name), definition)?;
+        let plan = self.scan(&table, &[option((INFERRED_OPTION, "true"))].into(), path.span)?;
+        Ok((table, plan))
+    }
+}
+
+/// The column of an option such as `'type.zip' = 'STRING'`.
+fn declared_column(Property { key, value, value_span }: &Property) -> Result<Field> {
+    let ty = sql::parse_type(value, Span::of(value)).map_err(|error| {
+        Diagnostic::new(*value_span, format!("{} is no type: {}", quoted(value), error.message))
+            .help("write it as in CREATE TABLE, such as 'STRING' or 'DECIMAL(10, 2)'")
+    })?;
+    Ok(Field::new(&key.text[TYPE_OPTION.len()..], ty))
+}
+
+/// Refuses inferred columns in a job that may be restored, since a later sample could give it other state.
+pub fn check_declared(plan: &Plan) -> Result<()> {
+    let mut pending = vec![plan];
+    while let Some(plan) = pending.pop() {
+        if let Relation::Scan(source, _) = &plan.relation
+            && source.table.is_inferred()
+        {
+            let path = Name { text: source.table.option("path").unwrap_or_default().into(), span: plan.span };
+            return Err(undeclared(&path, "a job with checkpoints or savepoints"));
+        }
+        pending.extend(&plan.inputs);
+    }
+    Ok(())
+}
+
+fn undeclared(path: &Name, user: &str) -> Diagnostic {
+    Diagnostic::new(path.span, format!("{user} cannot take its columns from a sample of {}", quoted(&path.text))).help(
+        format!("declare the table: run DESCRIBE {} by itself to get its CREATE TABLE", sql::quote_text(&path.text)),
+    )
+}
