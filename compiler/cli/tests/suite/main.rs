@@ -18,6 +18,7 @@ mod examples;
 mod expressions;
 mod files;
 mod hostile_text;
+mod inferred;
 mod limits;
 mod monitoring;
 mod mutations;

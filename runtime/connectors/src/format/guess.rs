@@ -44,12 +44,14 @@ pub struct Digits {
 }
 
 /// A way of writing that has two readings.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Habit {
     /// `01/02/2024`.
     YearLast,
     /// `1,234`.
     Commas,
+    /// This word among values.
+    WordForNull(String),
 }
 
 /// Columns, or the keys of objects, in the order in which they first came.
@@ -159,9 +161,10 @@ impl Digits {
 
 impl Habit {
     /// What the user can do about it, in a format with this name.
-    pub fn advice(self, format: &str) -> String {
+    pub fn advice(&self, format: &str) -> String {
         match self {
             Self::YearLast => format!("for dates, set '{format}.date-order' = 'DMY' or 'MDY'"),
+            Self::WordForNull(word) => format!("if {word} stands for NULL, set '{format}.null-literal' = '{word}'"),
             Self::Commas => {
                 format!("for numbers, set '{format}.decimal-separator' = ',' or '{format}.thousands-separator' = ','")
             }

@@ -3,6 +3,7 @@
 mod forms;
 mod places;
 
+pub use self::places::Running;
 use crate::support::{Outcome, Run, Scratch};
 
 const STOCK: &str = "item STRING, units INT";
@@ -13,7 +14,7 @@ fn table(columns: &str, path: &str, rest: &str) -> String {
 }
 
 /// Runs a script in a folder, and prints its changes.
-fn run(folder: &Scratch, script: &str) -> Outcome {
+pub fn run(folder: &Scratch, script: &str) -> Outcome {
     folder.flinkc(&["run", "--quiet", "--format", "changelog", "-e", script]).run()
 }
 
@@ -25,6 +26,6 @@ fn read(columns: &str, rest: &str, content: impl AsRef<[u8]>) -> Outcome {
 }
 
 #[track_caller]
-fn assert_has(text: &str, parts: &[&str]) {
+pub fn assert_has(text: &str, parts: &[&str]) {
     assert!(parts.iter().all(|part| text.contains(part)), "expected {parts:?} in: {text}");
 }

@@ -14,11 +14,11 @@ const SALES: &str = "CREATE TABLE t (units INT, region STRING) PARTITIONED BY (r
     WITH ('connector' = 'filesystem', 'path' = 'data/sales', 'format' = 'csv');";
 
 /// A job that is still running, and that ends with the test.
-struct Running(Child);
+pub struct Running(pub Child);
 
 impl Running {
     /// Starts a script, and returns the lines that it prints.
-    fn start(folder: &Scratch, script: &str) -> (Self, impl Iterator<Item = String> + use<>) {
+    pub fn start(folder: &Scratch, script: &str) -> (Self, impl Iterator<Item = String> + use<>) {
         let mut command = folder.flinkc(&["run", "--format", "changelog", "-e", script]);
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);

@@ -45,6 +45,18 @@ fn every_form_of_file_resumes_in_its_middle() {
 }
 
 #[test]
+fn a_glob_resumes_in_a_file_that_lacks_a_column() {
+    let world = World::new();
+    for (name, content) in [("in/1.csv", "a,b\n1,x\n"), ("in/2.csv", "c,a\ny,2\ny,3\ny,4\n"), ("in/3.txt", "a\n9\n")] {
+        world.folder.write(name, content);
+    }
+    let script = copying("'format' = 'csv', 'csv.header' = 'by-name'").replace("/in'", "/in/*.csv'");
+    world.crash_after(&script, 3, 1);
+    world.run(&script).unwrap();
+    assert_eq!(Vec::from_iter(world.output().lines()), ["1,x", "2,", "3,", "4,"]);
+}
+
+#[test]
 fn a_bad_row_has_its_line_after_a_restore() {
     let world = World::new();
     world.folder.write("in", "1,a\n2,b\n3,c\nfour,d\n");

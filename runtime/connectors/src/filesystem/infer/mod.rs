@@ -21,11 +21,12 @@ pub fn infer(given: &[(String, String)], declared: &[Field]) -> Checked<Inferred
     let mut options = Options::new(given, Some(&|name| std::env::var(name)))?;
     let settings = settings(given)?;
     let files = if settings.is_standard_input() { vec![STANDARD_INPUT.into()] } else { list(&settings)? };
-    let (format, texts) = sample(&settings, &samples::choose(&files), &mut options)?;
+    let chosen = samples::choose(&files);
+    let (format, texts) = sample(&settings, &chosen, &mut options)?;
     let mut inferred = Inferred { name: name(&settings), ..Inferred::default() };
     inferred.options.push(("format".into(), format.clone()));
     match &*format {
-        "parquet" => inferred.columns = parquet_columns(&samples::choose(&files), declared)?,
+        "parquet" => inferred.columns = parquet_columns(&chosen, declared)?,
         "json" => {
             let columns = options.within("json", |options| format::infer_json(options, &texts))?;
             add_text_columns(&mut inferred, &columns, "json", declared);
@@ -34,7 +35,7 @@ pub fn infer(given: &[(String, String)], declared: &[Field]) -> Checked<Inferred
             let found = options.within("csv", |options| format::infer_csv(options, &texts))?;
             inferred.options.push(("csv.header".into(), found.header.into()));
             inferred.options.extend((found.delimiter != ",").then(|| ("csv.field-delimiter".into(), found.delimiter)));
-            inferred.notes.extend(found.note);
+            inferred.notes.extend(found.notes);
             add_text_columns(&mut inferred, &found.columns, "csv", declared);
         }
     }
@@ -142,11 +143,11 @@ fn parquet_columns(files: &[&Path], declared: &[Field]) -> Checked<Vec<Field>> {
 /// Adds a column for each folder such as `region=north` that all files are in.
 fn add_partitions(inferred: &mut Inferred, settings: &Settings, files: &[PathBuf]) {
     let root = Glob::of(&settings.path).map_or(settings.path.clone(), |glob| glob.root);
-    let settings_in = |file: &PathBuf| {
+    let keys_of = |file: &PathBuf| {
         let folders = file.strip_prefix(&root).unwrap_or(file).parent().into_iter().flatten();
         Vec::from_iter(folders.filter_map(|name| settings.partitioning.guess_folder(&name.to_string_lossy())))
     };
-    let paths = Vec::from_iter(files.iter().map(settings_in));
+    let paths = Vec::from_iter(files.iter().map(keys_of));
     for (key, _) in paths.first().into_iter().flatten() {
         let mut guess = Guess::Nothing;
         let mut values = paths.iter().map(|path| path.iter().find(|(other, _)| other == key));

@@ -66,7 +66,7 @@ fn refuse_title(dialect: &Dialect, sample: &Sample, header: &Record) -> TableErr
     let lines = count(b'\n').max(count(b'\r'));
     let (skip, keep) = (dialect.setting("skip-lines", lines), dialect.setting("header", true));
     TableError::of_table(
-        format!("{}, line {}: this row has more fields than those before it", sample.name, lines + 1),
+        format!("{}, line {}: the table seems to start here, below other rows", sample.name, lines + 1),
         format!("if they are a title, set {skip}; if the first is the header, set {keep}"),
     )
 }

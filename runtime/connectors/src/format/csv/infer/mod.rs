@@ -4,13 +4,14 @@ mod delimiter;
 
 use flinkc_core::RowType;
 use flinkc_core::error::quoted;
+use flinkc_core::types::quote_identifier;
 
 use super::diagnose::is_word_for_null;
 use super::header::column_names;
 use super::split::{is_blank, split};
 use super::{Dialect, Symbol};
 use crate::TableError;
-use crate::format::guess::{Guess, Members, Sample};
+use crate::format::guess::{Guess, Habit, Members, Sample};
 use crate::options::{Checked, Options};
 
 /// How many records decide on the delimiter and the header.
@@ -22,7 +23,7 @@ pub struct Findings {
     /// The values of `csv.field-delimiter` and `csv.header` that read them.
     pub delimiter: String,
     pub header: &'static str,
-    pub note: Option<String>,
+    pub notes: Vec<String>,
 }
 
 struct Record {
@@ -78,7 +79,18 @@ pub fn infer(options: &mut Options, samples: &[Sample]) -> Checked<Findings> {
         names.iter().zip(guesses).for_each(|(name, guess)| columns.named(name).merge(guess));
     }
     let header = if has_header { "by-name" } else { "false" };
-    Ok(Findings { columns, delimiter: dialect.delimiter.spelling(), header, note })
+    let may_group = dialect.delimiter == Symbol::new(';') && !options.is_set("decimal-separator");
+    let notes = note.into_iter().chain(may_group.then(|| note_on_points(&dialect, &columns)).flatten()).collect();
+    Ok(Findings { columns, delimiter: dialect.delimiter.spelling(), header, notes })
+}
+
+/// Those who part fields with semicolons often write a thousand as `1.000`.
+fn note_on_points(dialect: &Dialect, columns: &Members) -> Option<String> {
+    let (name, _) =
+        columns.list.iter().find(|(_, guess)| matches!(guess, Guess::Number(digits) if digits.places == 3))?;
+    let (comma, point) = (dialect.setting("decimal-separator", ','), dialect.setting("thousands-separator", '.'));
+    let name = quote_identifier(name);
+    Some(format!("the column {name} is read with decimal points; if they group thousands, set {comma} and {point}"))
 }
 
 fn dialect_of(options: &mut Options, samples: &[Sample]) -> Checked<Dialect> {
@@ -145,13 +157,24 @@ impl Dialect {
             count if count < width => self.fail_on_missing_fields == Some(false),
             _ => self.allow_extra_fields || row.has_width(width),
         };
-        let mut guesses = vec![Guess::Nothing; width];
-        for (guess, cell) in rows.iter().filter(is_read).flat_map(|row| (0..width).zip(&row.cells)) {
-            if !matches!(guesses[guess], Guess::Text) && !self.is_null(cell) {
-                guesses[guess].merge(self.notation.guess(cell));
+        let rows = Vec::from_iter(rows.iter().filter(is_read));
+        (0..width).map(|column| self.guess_column(rows.iter().filter_map(|row| row.cells.get(column)))).collect()
+    }
+
+    fn guess_column<'c>(&self, cells: impl Iterator<Item = &'c Vec<u8>>) -> Guess {
+        let (mut guess, mut word) = (Guess::Nothing, None);
+        for cell in cells.filter(|cell| !self.is_null(cell)) {
+            match guess {
+                Guess::Text => break,
+                _ if is_word_for_null(cell) => word = Some(cell),
+                _ => guess.merge(self.notation.guess(cell)),
             }
         }
-        guesses
+        match (word, guess) {
+            (None, guess) => guess,
+            (Some(_), Guess::Nothing | Guess::Text) => Guess::Text,
+            (Some(word), _) => Guess::Foreign(Habit::WordForNull(String::from_utf8_lossy(word).into())),
+        }
     }
 
     /// Whether the files have headers, and a note unless that is plain to see.
