@@ -3,6 +3,7 @@
 mod final_table;
 mod grid;
 mod lines;
+mod row_bag;
 mod statement;
 #[cfg(test)]
 mod tests;
