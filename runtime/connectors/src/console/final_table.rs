@@ -51,7 +51,7 @@ impl FinalTable {
     }
 
     /// The rows, each in the place of the one that it has replaced.
-    pub fn rows(&self) -> impl Iterator<Item = &[u8]> {
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = &[u8]> {
         let mut rows: Vec<_> = self.places.iter().collect();
         rows.sort_unstable_by_key(|&(place, _)| place);
         rows.into_iter().map(|(_, row)| row)

@@ -14,6 +14,7 @@ use std::str::FromStr;
 use flinkc_core::checkpoint::codec;
 use flinkc_core::connector::{Barrier, Prepared, Sink, Start};
 use flinkc_core::error::{nearest, quoted};
+use flinkc_core::types::Zone;
 use flinkc_core::value::Row;
 use flinkc_core::{Batch, Environment, Error, Field, Kind, Result, RowKind, RowType};
 
@@ -108,6 +109,14 @@ pub fn open(
         buffer,
         out,
     })
+}
+
+/// These rows as [`Format::Table`] prints them.
+pub fn aligned<'a>(ty: &RowType, rows: impl IntoIterator<Item = &'a [u8]>, zone: Zone) -> Result<String> {
+    let (mut grid, mut text) = (grid::Grid::new(ty.fields(), false, zone), Vec::new());
+    rows.into_iter().try_for_each(|row| grid.row(&mut text, RowKind::Insert, Row::new(ty, row)))?;
+    grid.footer(&mut text);
+    Ok(String::from_utf8_lossy(&text).into_owned())
 }
 
 /// Turns rows into the text of one format.

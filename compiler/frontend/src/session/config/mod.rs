@@ -72,6 +72,11 @@ impl Config {
                     choice(&option, &[("IGNORE", Ignore), ("TRIM_PAD", TrimPad), ("ERROR", Error)])?;
                 None
             }
+            // The shell reads it.
+            "sql-client.execution.result-mode" => {
+                choice(&option, &[("table", ()), ("changelog", ()), ("tableau", ())])?;
+                without_effect(&option)?
+            }
             _ if set_optimizer(&mut self.settings.optimizer, &option)? => None,
             _ if set_time(&mut self.settings.time, &option)? => None,
             _ if set_changelog(&mut self.settings.changelog, &option)? => None,
