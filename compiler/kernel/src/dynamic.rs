@@ -68,6 +68,7 @@ pub fn instantiate<E: Executable>(
             }
             Work::Values(rows) => job.add_source(Box::new(Values::new(rows))),
             Work::Operator(blueprint) => job.add_operator(&inputs, build(blueprint, kernels, &memory)),
+            Work::Sink(sink) if let Some(open) = &sink.stand_in => job.add_sink(inputs[0], open()),
             Work::Sink(sink) => job.add_sink(inputs[0], open_sink(&sink.table, &sink.insert, job.environment())?),
             Work::Result(table) => result.insert((inputs[0], table.clone())).0,
         });

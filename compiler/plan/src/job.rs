@@ -5,6 +5,7 @@ use std::sync::Arc;
 use flinkc_connectors::{Accepts, Insert, Table};
 use flinkc_core::operator::MemoryOptions;
 use flinkc_core::parallel::ClusterOptions;
+use flinkc_core::{Given, connector};
 
 use crate::durability::StateSettings;
 use crate::logical::Source;
@@ -47,7 +48,7 @@ pub enum Target {
 }
 
 /// A table that a job writes.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Sink {
     /// Its stored columns and options.
     pub table: Table,
@@ -57,7 +58,12 @@ pub struct Sink {
     pub accepts: Accepts,
     /// Where the statement names it.
     pub span: Span,
+    /// What takes its changes in place of its connector, in a test of the script.
+    pub stand_in: Option<Given<OpenSink>>,
 }
+
+/// Opens a sink that is no connector's.
+pub type OpenSink = dyn Fn() -> Box<dyn connector::Sink> + Send + Sync;
 
 /// The options of `SET` that matter after validation.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -47,6 +47,7 @@ use flinkc_core::{DataType, Environment, Error, Field, Result};
 #[cfg(feature = "parquet")]
 pub use format::arrow;
 pub use format::charset::detect as detect_encoding;
+pub use format::value::parse_value;
 pub use instance::{BuiltJob, Instance, check_path, resolve_paths, snapshot_path};
 pub use memory::open_rows;
 use options::{Checked, Options, unknown_name};

@@ -40,6 +40,8 @@ pub struct Options {
     pub home: Option<(String, String)>,
     /// Whether every job is run as if it followed `EXPLAIN ANALYZE`.
     pub analyzes: bool,
+    /// Whether a test takes the place of its sources, and feeds them on one thread.
+    pub is_tested: bool,
 }
 
 impl Options {
@@ -117,7 +119,12 @@ impl Session {
             if settings.is_durable() {
                 outputs.iter().try_for_each(|(plan, _)| check_declared(plan))?;
             }
-            self.script.notes.extend(config::note_on_checkpoints(&settings).map(Into::into));
+            if self.options.is_tested {
+                // A test expects the results of a row when it has given that row.
+                (settings.cluster, settings.time.watermark_interval) = (Default::default(), Some(0));
+            } else {
+                self.script.notes.extend(config::note_on_checkpoints(&settings).map(Into::into));
+            }
             self.script.jobs.push(Job { is_listing, outputs, host_tables, settings, explain, span });
         }
         Ok(())

@@ -84,7 +84,7 @@ impl Validator<'_> {
         let table = self.guard_secrets(table);
         let accepts = connectors::check_sink(&table, &how, self.notes).map_err(|error| access.explain(&error))?;
         let plan = enforcers.apply(&typed, &access, &table);
-        Ok((plan, Target::Table(Arc::new(Sink { table, insert: how, accepts, span }))))
+        Ok((plan, Target::Table(Arc::new(Sink { table, insert: how, accepts, span, stand_in: None }))))
     }
 }
 

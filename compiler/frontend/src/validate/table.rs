@@ -46,6 +46,12 @@ impl Validator<'_> {
         } else {
             let table = self.guard_secrets(access.for_connector(is_castable)?);
             let traits = connectors::check_source(&table, self.notes).map_err(|error| access.explain(&error))?;
+            let SourceTraits { bounded, updating, upserts, .. } = traits;
+            // A test gives whole rows in their declared types, and does none of a reader's other work.
+            let (table, traits) = match self.options.is_tested {
+                true => (access.as_declared(), SourceTraits { bounded, updating, upserts, ..<_>::default() }),
+                false => (table, traits),
+            };
             Source { table, traits, is_host: false, rows: None, is_looked_up: false, statistics: access.statistics()? }
         };
         let stored: Vec<Column> =

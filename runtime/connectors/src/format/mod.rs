@@ -29,6 +29,7 @@ mod reader;
 mod registry;
 mod run;
 mod usual;
+pub mod value;
 #[cfg(any(feature = "avro", feature = "protobuf"))]
 mod varint;
 mod window;
