@@ -7,19 +7,38 @@ use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, Parser};
 use flinkc_cluster::launch::{FLAGS, Launcher};
 
 use crate::explain::View;
+use crate::help;
 
 /// Compiles Flink SQL to native code
 #[derive(Parser)]
-#[command(name = "flinkc", version)]
+#[command(name = "flinkc", version, after_help = help::FLINKC)]
 pub enum Command {
     /// Run a script's statements in order, each to its end
+    #[command(after_help = help::RUN)]
     Run {
         #[command(flatten)]
         source: Source,
         #[command(flatten)]
         flags: RunFlags,
     },
+    /// Type statements, and watch their results
+    #[command(after_help = help::SHELL)]
+    Shell {
+        /// The statements to run first, in place of those in ~/.config/flinkc/init.sql
+        #[arg(short, long, value_name = "FILE")]
+        init: Option<PathBuf>,
+    },
+    /// Run the unit tests of scripts, without their sources and sinks
+    #[command(after_help = help::TEST)]
+    Test {
+        /// Test files, or folders to search for .sqltest files; by default the current folder
+        paths: Vec<PathBuf>,
+        /// Record the answers in the test files, where they differ
+        #[arg(long)]
+        update: bool,
+    },
     /// Write a script as a Rust module
+    #[command(after_help = help::COMPILE)]
     Compile {
         #[command(flatten)]
         source: Source,
@@ -28,6 +47,7 @@ pub enum Command {
         output: Option<PathBuf>,
     },
     /// Build a script into a standalone executable, with the installed Rust toolchain
+    #[command(after_help = help::BUILD)]
     Build {
         #[command(flatten)]
         source: Source,
@@ -39,6 +59,7 @@ pub enum Command {
         functions: Option<PathBuf>,
     },
     /// Print the plan of each job
+    #[command(after_help = help::EXPLAIN)]
     Explain {
         #[command(flatten)]
         source: Source,
@@ -46,6 +67,7 @@ pub enum Command {
         view: View,
     },
     /// Validate a script without running it
+    #[command(after_help = help::CHECK)]
     Check {
         #[command(flatten)]
         source: Source,
@@ -57,6 +79,7 @@ pub enum Command {
         allow_state_loss: bool,
     },
     /// Have a running job take a savepoint, and print its path
+    #[command(after_help = help::SAVEPOINT)]
     Savepoint {
         /// The job's checkpoint folder
         folder: PathBuf,
@@ -64,9 +87,16 @@ pub enum Command {
         target: Option<PathBuf>,
     },
     /// Check a checkpoint or a savepoint, and list its operators with their sizes
+    #[command(after_help = help::STATE)]
     State {
         /// Its file, or a folder for the newest in that
         path: PathBuf,
+    },
+    /// Print the script that completes this command in a shell
+    #[command(after_help = help::COMPLETIONS)]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
     },
 }
 

@@ -4,16 +4,20 @@ mod analyze;
 mod arguments;
 mod build;
 mod explain;
+mod help;
+mod home;
 mod output;
 mod report;
 mod run;
 mod script;
+mod shell;
 mod state;
 mod table_file;
+mod testing;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use flinkc_core::checkpoint::request_savepoint;
 use flinkc_driver::{Options, Sampling};
 use flinkc_plan::limits::with_deep_stack;
@@ -59,5 +63,12 @@ fn execute(command: Command) -> Result<()> {
             report::print(&format!("{}\n", request_savepoint(&folder, target.as_deref())?.display()))
         }
         Command::State { path } => state::list(&path),
+        Command::Shell { init } => shell::run(init),
+        Command::Test { paths, update } => testing::run(&paths, update),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "flinkc", &mut script);
+            report::print(&String::from_utf8_lossy(&script))
+        }
     }
 }

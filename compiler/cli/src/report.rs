@@ -47,10 +47,17 @@ pub fn conclude(outcome: Result<()>) -> ExitCode {
     match outcome {
         Ok(()) => return ExitCode::SUCCESS,
         Err(Failure::Other(error)) if error.is_closed_output() => return ExitCode::SUCCESS,
-        Err(Failure::Other(error)) => labelled("error", AnsiColor::BrightRed, error),
-        Err(Failure::Script(rendered)) => say(rendered),
+        Err(failure) => fail(failure),
     }
     ExitCode::FAILURE
+}
+
+/// Reports a failure on standard error.
+pub fn fail(failure: Failure) {
+    match failure {
+        Failure::Other(error) => labelled("error", AnsiColor::BrightRed, error),
+        Failure::Script(rendered) => say(rendered),
+    }
 }
 
 fn labelled(label: &str, color: AnsiColor, text: impl Display) {

@@ -7,7 +7,7 @@ use flinkc_connectors::Instance;
 use flinkc_core::Environment;
 use flinkc_driver::{CompiledJob, Diagnostic, Options, Sampling};
 use flinkc_jit::MachineCode;
-use flinkc_kernel::job::Work;
+use flinkc_kernel::job::{JobDescription, Work};
 use flinkc_plan::limits::with_deep_stack;
 
 use crate::report::Result;
@@ -39,20 +39,23 @@ pub fn run_with(
         return Err(script.refuse(&error.help("give the script as a file, or with -e")));
     }
     let jobs = program.jobs.iter().enumerate().map(|(position, job)| {
-        let (job, code) = (&job.description, OnceLock::new());
-        let open = move |seat| {
-            with_deep_stack(|| {
-                let code = code.get_or_init(|| MachineCode::compile(job)).clone()?;
-                code.start(job, Environment::new(job.zone.as_deref())?.seated(seat), &|_| None)
-            })
-            .map(|instance| complete(position, instance))
-        };
+        let (job, start) = (&job.description, starter(&job.description));
+        let open = move |seat| Ok(complete(position, start(Environment::new(job.zone.as_deref())?.seated(seat))?));
         (job.state.clone(), open)
     });
     Ok(launcher.run(&Vec::from_iter(jobs))?)
 }
 
-fn reads_standard_input(job: &CompiledJob) -> bool {
+/// Opens a job for one worker after another, with code that is compiled for the first.
+pub fn starter(job: &JobDescription) -> impl Fn(Environment) -> flinkc_core::Result<Instance> + Sync {
+    let code = OnceLock::new();
+    move |environment| {
+        with_deep_stack(|| code.get_or_init(|| MachineCode::compile(job)).clone()?.start(job, environment, &|_| None))
+    }
+}
+
+/// Whether one of its tables is standard input.
+pub fn reads_standard_input(job: &CompiledJob) -> bool {
     let names_it = |(key, value): &(String, String)| key == "path" && matches!(value.as_str(), "-" | "/dev/stdin");
     let mut works = job.description.nodes.iter().map(|node| &node.work);
     works.any(|work| matches!(work, Work::Scan { source, .. } if source.table.options.iter().any(names_it)))

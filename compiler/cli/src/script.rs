@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use flinkc_connectors::detect_encoding;
@@ -41,6 +41,21 @@ impl Script {
                 Self::read_from(path.display().to_string(), file)
             }
         }
+    }
+
+    /// Takes it from a file, or from standard input for `-`.
+    pub fn open(path: PathBuf) -> Result<Self> {
+        Self::read(Source { path: Some(path), text: None })
+    }
+
+    /// The name that messages give it.
+    pub fn origin(&self) -> &str {
+        &self.origin
+    }
+
+    /// Its statements.
+    pub fn text(&self) -> &str {
+        &self.text
     }
 
     fn read_from(origin: String, input: impl Read) -> Result<Self> {
@@ -88,11 +103,7 @@ impl Script {
 
     /// Fails at the first Rust function that the program calls. `obstacle` ends the message.
     pub fn refuse_rust_functions(&self, program: &Program, obstacle: &str) -> Result<()> {
-        let mut functions = program.jobs.iter().flat_map(|job| job.description.user_functions());
-        functions.next().map_or(Ok(()), |(function, _)| {
-            let error = Diagnostic::new(function.span, format!("`{}` is written in Rust, {obstacle}", function.name));
-            Err(self.refuse(&error.help("give its source file to `flinkc build --functions FILE.rs`")))
-        })
+        find_rust_function(program, obstacle).map_or(Ok(()), |error| Err(self.refuse(&error)))
     }
 
     /// Compiles the whole script, and warns of state that has no bound.
@@ -112,6 +123,13 @@ impl Script {
     fn locate(&self, diagnostic: &Diagnostic) -> Diagnostic {
         self.places.get().map_or_else(|| diagnostic.clone(), |places| places.locate(diagnostic.clone()))
     }
+}
+
+/// The refusal of the first Rust function that a program calls. `obstacle` ends the message.
+pub fn find_rust_function(program: &Program, obstacle: &str) -> Option<Diagnostic> {
+    let (function, _) = program.jobs.iter().flat_map(|job| job.description.user_functions()).next()?;
+    let error = Diagnostic::new(function.span, format!("`{}` is written in Rust, {obstacle}", function.name));
+    Some(error.help("give its source file to `flinkc build --functions FILE.rs`"))
 }
 
 fn cannot_read(origin: &str, cause: &io::Error) -> Error {

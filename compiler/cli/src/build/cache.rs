@@ -10,7 +10,7 @@
 //! Cargo tells crates outside a workspace apart by their paths. So versions of flinkc that share a cache each have
 //! their own build of the runtime, and one build of the libraries that they have in common.
 
-use std::fs::{self, DirBuilder, File, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
@@ -18,7 +18,7 @@ use flinkc_core::error::quoted;
 use flinkc_core::{Error, Result};
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::report;
+use crate::{home, report};
 
 /// The path and content of each of the runtime's files.
 const RUNTIME: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/runtime.rs"));
@@ -69,21 +69,15 @@ impl Cache {
 }
 
 fn location() -> Option<PathBuf> {
-    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    if let Some(chosen) = variable(VARIABLE) {
-        return std::path::absolute(chosen).ok();
+    match env::var_os(VARIABLE).filter(|value| !value.is_empty()) {
+        Some(chosen) => std::path::absolute(chosen).ok(),
+        None => home::folder("XDG_CACHE_HOME", ".cache"),
     }
-    let caches =
-        variable(if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_CACHE_HOME" }).filter(|path| path.is_absolute());
-    Some(caches.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("flinkc"))
 }
 
 fn take_lock(folder: &Path) -> io::Result<File> {
-    let mut builder = DirBuilder::new();
     // A job's code holds the literals of its script, which are not for other users to read.
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)?;
+    home::create_private(folder)?;
     let lock = File::create(folder.join("lock"))?;
     match lock.try_lock() {
         Err(TryLockError::WouldBlock) => {

@@ -66,3 +66,19 @@ fn a_mistake_in_a_table_file_is_shown_at_its_token() {
         assert!(words.iter().all(|word| message.contains(word)), "{}", &message[..message.len().min(2000)]);
     }
 }
+
+#[test]
+fn every_script_has_tests_that_pass() {
+    let output = flinkc(&["test", "examples"]).env_clear().current_dir(repository()).run().success();
+    let folders = repository().join("examples").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let files = folders.flat_map(|path| match path.read_dir() {
+        Ok(entries) => entries.map(|entry| entry.unwrap().path()).collect(),
+        Err(_) => vec![path],
+    });
+    let scripts = Vec::from_iter(files.filter(|path| path.extension().is_some_and(|extension| extension == "sql")));
+    assert!(!scripts.is_empty());
+    for script in scripts {
+        let tests = script.strip_prefix(repository()).unwrap().with_extension("sqltest");
+        assert!(output.contains(&format!("ok      {}: ", tests.display())), "{script:?}: {output}");
+    }
+}
