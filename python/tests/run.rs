@@ -13,8 +13,8 @@ fn run(command: &mut Command) {
 
 #[test]
 fn the_python_package() {
-    let (folder, cache) =
-        (Path::new(env!("CARGO_MANIFEST_DIR")), Path::new(env!("CARGO_TARGET_TMPDIR")).join("python"));
+    let (folder, temporary) = (Path::new(env!("CARGO_MANIFEST_DIR")), Path::new(env!("CARGO_TARGET_TMPDIR")));
+    let cache = temporary.join("python");
     let built = std::env::current_exe().unwrap().with_file_name(format!("{DLL_PREFIX}flinkc_python{DLL_SUFFIX}"));
     let module = folder.join("flinkc/_native.abi3.so");
     // A process that has the old file loaded must keep it.
@@ -27,5 +27,9 @@ fn the_python_package() {
     run(Command::new(&python)
         .args(["-m", "pip", "install", "--quiet", "--requirement"])
         .arg(folder.join("tests/requirements.txt")));
-    run(Command::new(&python).args(["-m", "pytest", "--quiet", "tests"]).current_dir(folder).env("PYTHONPATH", folder));
+    run(Command::new(&python)
+        .args(["-m", "pytest", "--quiet", "tests"])
+        .current_dir(folder)
+        .env("PYTHONPATH", folder)
+        .env("FLINKC_SERVERS", temporary.join("connectors")));
 }

@@ -29,3 +29,17 @@ def test_revenue_has_one_plan_and_one_changelog(example):
         return [re.sub(r"Source \S+", "Source", line.partition(" ~")[0]) for line in plan.splitlines()]
 
     assert operators(plan) == operators((folder / "plan.txt").read_text())
+
+
+def examples_of(page):
+    """Each Python block of a page, with the text block that follows it."""
+    text = (REPOSITORY / page).read_text()
+    examples = re.findall(r"```python\n(.*?)```\n\n```text\n(.*?)```", text, flags=re.DOTALL)
+    assert len(examples) == text.count("```python") > 0
+    return examples
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_the_manual_prints_what_it_says(page):
+    for program, printed in examples_of(page):
+        assert python("-c", program) == printed

@@ -38,5 +38,5 @@ pub fn lower(plan: &PhysicalPlan, settings: &Settings) -> JobDescription {
 fn discarding(sink: &Sink) -> Sink {
     let mut table = sink.table.clone();
     table.options = vec![("connector".into(), "blackhole".into())];
-    Sink { table, insert: sink.insert.clone(), ..*sink }
+    Sink { table, insert: sink.insert.clone(), stand_in: None, ..*sink }
 }

@@ -91,7 +91,8 @@ class TableDescriptor:
         value = invoke(
             invoke(value, "partitioned_by", self._partition_keys), "schema", (self._schema or Schema())._value
         )
-        return value if self._comment is None else invoke(value, "comment", self._comment)
+        commented: _native.Value = value if self._comment is None else invoke(value, "comment", self._comment)
+        return commented
 
 
 def native_target(target: str | TableDescriptor) -> str | _native.Value:

@@ -79,16 +79,18 @@ class JobClient:
         self._run = run
 
     @staticmethod
-    def _done(value: T) -> Future[T]:
-        future: Future[T] = Future()
-        future.set_result(value)
+    def _done() -> Future[None]:
+        future: Future[None] = Future()
+        future.set_result(None)
         return future
 
     def cancel(self) -> Future[None]:
-        return self._done(self._run.cancel())
+        self._run.cancel()
+        return self._done()
 
     def get_job_execution_result(self) -> Future[None]:
-        return self._done(_running.wait(self._run, None))
+        _running.wait(self._run, None)
+        return self._done()
 
 
 class TableResult:

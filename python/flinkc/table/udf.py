@@ -137,7 +137,9 @@ class ScalarWrapper(UserDefinedFunctionWrapper):
 
 class TableWrapper(UserDefinedFunctionWrapper):
     _kind = "table"
-    _resolve = staticmethod(_as_row)
+
+    def _resolve(self, result_type: object) -> DataType:
+        return _as_row(result_type)
 
     def _adapt(self, form: Form) -> tuple[object, DataType]:
         return TableAdapter(self._function, form, self._result_type), ArrayType(self._result_type)
@@ -157,7 +159,8 @@ class AggregateWrapper(UserDefinedFunctionWrapper):
 
 
 class TableAggregateWrapper(AggregateWrapper):
-    _resolve = staticmethod(_as_row)
+    def _resolve(self, result_type: object) -> DataType:
+        return _as_row(result_type)
 
     def _adapt(self, form: Form) -> tuple[object, DataType]:
         width = len(_as_row(self._result_type))

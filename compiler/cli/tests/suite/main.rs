@@ -5,7 +5,7 @@
 //! | `FLINKC_FULL=1` | runs the whole of each slow suite, in place of a quick slice |
 //! | `FLINKC_CASES=REGEX` | runs the conformance cases and snapshots whose `file/name` matches |
 //! | `FLINKC_SEED=NUMBER` | draws other random expressions and damaged scripts |
-//! | `UPDATE_EXPECT=1` | rewrites the snapshots, and the generated part of `docs/functions.md` |
+//! | `UPDATE_EXPECT=1` | rewrites the snapshots, the generated part of `docs/functions.md`, and what the manual's commands print |
 
 mod aggregates;
 mod build;
@@ -21,6 +21,8 @@ mod help;
 mod hostile_text;
 mod inferred;
 mod limits;
+#[cfg(unix)]
+mod manual;
 mod monitoring;
 mod mutations;
 mod optimizer;

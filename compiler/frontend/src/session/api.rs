@@ -9,8 +9,8 @@ use flinkc_plan::{Column, Expr, Plan, Result};
 
 use super::{Options, Session};
 use crate::ast::{self, Call, Name, Noun, Query, TableKind, TableRef};
-use crate::catalog::Object;
-use crate::validate::built_in_functions;
+use crate::catalog::{Object, Table};
+use crate::validate::{built_in_functions, marked_as_inferred};
 
 impl Session {
     /// How its jobs are going to be used.
@@ -39,6 +39,11 @@ impl Session {
                 (_, Object::Table(table)) => Some((table.name.clone(), table.declared.clone())),
                 _ => None,
             },
+            TableKind::File(file) => {
+                let Table { name, mut declared, .. } = self.validator().file(file)?.0;
+                declared.options.extend(marked_as_inferred(&name));
+                Some((name, declared))
+            }
             _ => None,
         })
     }

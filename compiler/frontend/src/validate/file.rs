@@ -54,9 +54,15 @@ impl Validator<'_> {
             ..ast::Table::default()
         };
         let table = self.define_table(&name(&inferred.name), definition)?;
-        let plan = self.scan(&table, &[option((INFERRED_OPTION, "true"))].into(), path.span)?;
+        let plan = self.scan(&table, &marked_as_inferred(path), path.span)?;
         Ok((table, plan))
     }
+}
+
+/// The option that tells a table from a declared one.
+pub fn marked_as_inferred(path: &Name) -> Properties {
+    let key = Name { text: INFERRED_OPTION.into(), span: path.span };
+    [(key.text.clone(), Property { key, value: "true".into(), value_span: path.span })].into()
 }
 
 /// The column of an option such as `'type.zip' = 'STRING'`.
