@@ -178,7 +178,7 @@ pub fn table_of_rows(rows: &Bound<'_, PyAny>, ty: &Bound<'_, PyTuple>, added: &V
     let kind = Kind::Row(ty.clone());
     for (number, row) in rows.try_iter()?.enumerate() {
         packed.clear();
-        let locate = |error: PyErr| PyErr::from_type(error.get_type(py), format!("row {number}: {}", error.value(py)));
+        let locate = |error| encode::located(py, &format!("row {number}"), &error);
         encode::value(&row?, &kind, &mut packed).map_err(locate)?;
         batches.extend(alone.then(flinkc_core::Batch::default));
         append(&mut batches, &packed);

@@ -1,7 +1,7 @@
 //! Python's values as SQL's. A value that its type does not hold is an error, and is never cut short or guessed at.
 
 use flinkc_core::row::{Repr, RowWriter, Slot, check_size};
-use flinkc_core::types::{Date, Decimal, Time, Timestamp};
+use flinkc_core::types::{Date, Decimal, Time, Timestamp, quote_identifier};
 use flinkc_core::value::{Fixed, begin_array, write_map_halves};
 use flinkc_core::{DataType, Kind, RowType};
 use pyo3::exceptions::{PyTypeError, PyValueError};
@@ -28,6 +28,17 @@ fn mismatch(object: &Object<'_>, kind: &Kind) -> PyErr {
 
 fn misfit(object: &Object<'_>, ty: &dyn std::fmt::Display) -> PyErr {
     PyValueError::new_err(format!("{} does not fit {ty}", shown(object)))
+}
+
+/// The same exception, with the place of the value at fault.
+pub fn located(py: Python<'_>, place: &str, error: &PyErr) -> PyErr {
+    // An exception of another class may need other arguments, or be the user's own.
+    let message = format!("{place}: {}", error.value(py));
+    match error.get_type(py) {
+        class if class.is(py.get_type::<PyTypeError>()) => PyTypeError::new_err(message),
+        class if class.is_subclass_of::<PyValueError>().unwrap_or(false) => PyValueError::new_err(message),
+        _ => error.clone_ref(py),
+    }
 }
 
 /// Appends a value that is not `None`.
@@ -79,7 +90,10 @@ pub fn value(object: &Object<'_>, kind: &Kind, out: &mut Vec<u8>) -> PyResult<()
             }
             let mut row = RowWriter::new(out, ty.layout().fixed_size());
             let mut places = ty.fields().iter().zip(ty.layout().slots()).zip(&fields);
-            places.try_for_each(|((own, &slot), value)| field(value, &own.ty, &mut row, slot))?;
+            places.try_for_each(|((own, &slot), value)| {
+                field(value, &own.ty, &mut row, slot)
+                    .map_err(|error| located(object.py(), &quote_identifier(&own.name), &error))
+            })?;
         }
         _ => out.extend_from_slice(&fixed(object, kind)?),
     }

@@ -109,7 +109,7 @@ impl Scalar {
 
 /// The same exception, for a result of a function.
 fn of_result(py: Python<'_>, name: &str, error: &PyErr) -> PyErr {
-    PyErr::from_type(error.get_type(py), format!("the result of `{name}`: {}", error.value(py)))
+    encode::located(py, &format!("the result of `{name}`"), error)
 }
 
 impl Batched for Scalar {

@@ -1,5 +1,10 @@
-"""Programs that are written for PyFlink print the same here, with only the import changed."""
+"""Programs that are written for PyFlink print the same here, with only the import changed.
 
+A `.out` file is what PyFlink printed. A `.diff` file holds differences that docs/flink-compatibility.md lists.
+"""
+
+import difflib
+import os
 import re
 from pathlib import Path
 
@@ -15,7 +20,19 @@ def test_a_program_prints_what_pyflink_does(program, tmp_path):
     assert changes
     (tmp_path / "program.py").write_text(source)
     (tmp_path / "work").mkdir()
-    assert python(tmp_path / "program.py", cwd=tmp_path / "work") == program.with_suffix(".out").read_text()
+    ours, theirs = python(tmp_path / "program.py", cwd=tmp_path / "work"), program.with_suffix(".out").read_text()
+    known = program.with_suffix(".diff")
+    if not known.exists():
+        assert ours == theirs
+        return
+    difference = "".join(difflib.unified_diff(theirs.splitlines(True), ours.splitlines(True), "PyFlink", "flinkc", n=0))
+    if os.environ.get("UPDATE_EXPECT") == "1":
+        known.write_text(difference)
+    assert difference and difference == known.read_text()
+
+
+def test_most_programs_have_no_difference_at_all():
+    assert sum(not program.with_suffix(".diff").exists() for program in PROGRAMS) >= 25
 
 
 @pytest.mark.parametrize("example", ["with_table.py", "with_dataframe.py"])
@@ -25,8 +42,8 @@ def test_revenue_has_one_plan_and_one_changelog(example):
     plan = python(folder / example, "explain").partition("== Physical plan ==\n")[2]
 
     def operators(plan):
-        # A table of a descriptor has no name, and only Python samples the file for its estimates.
-        return [re.sub(r"Source \S+", "Source", line.partition(" ~")[0]) for line in plan.splitlines()]
+        # A frame's table has no name, and only a sample of the file changes the estimates.
+        return re.sub(r"Scan \S+|~\S+ rows", "", plan)
 
     assert operators(plan) == operators((folder / "plan.txt").read_text())
 

@@ -163,7 +163,7 @@ def test_a_look_at_an_endless_query_ends(silent, capsys):
     totals.show()
     assert (
         capsys.readouterr().out
-        == "+-----+-------+\n| key | total |\n+-----+-------+\n|   a |     3 |\n+-----+-------+\n"
+        == "+-----+-------+\n| key | total |\n+-----+-------+\n|   a |     3 |\n+-----+-------+\n1 row in set\n"
     )
     assert silent.describe()[1] == {
         **{"column": "n", "type": "BIGINT", "count": 2, "null_count": 0, "min": 1, "max": 2},

@@ -249,7 +249,7 @@ fn the_macro_the_jit_and_a_build_script_take_the_same_calls() {
     let change = query.insert("orders", ["ann".into(), 4.into()]).unwrap().next().unwrap();
     assert_eq!(change.row.get(1), Some(Value::Integer(8)));
 
-    let main = r#"
+    let main = r#"//! A program.
         fn double(amount: i32) -> i32 { 2 * amount }
         mod totals { include!("totals.rs"); }
         fn main() {

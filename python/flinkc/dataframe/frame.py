@@ -14,7 +14,7 @@ from flinkc.dataframe.results import Results, check_format
 from flinkc.dataframe.writers import Writers
 from flinkc.table import Expression, ResolvedSchema, Table
 from flinkc.table.expression import apply, as_columns, literal, natives, to_native
-from flinkc.table.expressions import and_, call_sql, col, lit, proctime
+from flinkc.table.expressions import and_, call_sql, col, lit, not_, proctime
 from flinkc.table.types import DataType, DoubleType, FloatType, RowType
 from flinkc.table.udf import ScalarWrapper, TableWrapper
 from flinkc.table.window import Over
@@ -350,4 +350,4 @@ class DataFrame(Results, Writers):
 
 def _is_nan(name: str) -> Expression:
     """Only NaN is neither below nor above nor at zero."""
-    return ~((col(name) < 0.0) | (col(name) >= 0.0))
+    return not_((col(name) < 0.0) | (col(name) >= 0.0))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import inspect
 import threading
 from collections.abc import Callable, Iterable
@@ -72,7 +73,8 @@ class Adapter:
         """A class is built once for each thread that calls it. Any other function serves all."""
         key = threading.get_ident() if inspect.isclass(self._function) else 0
         if key not in self._opened:
-            with self._lock:
+            # Threads load their models side by side.
+            with contextlib.nullcontext() if key else self._lock:
                 if key not in self._opened:
                     instance = self._function() if key else self._function
                     if hasattr(instance, "is_deterministic"):
@@ -88,9 +90,9 @@ class Adapter:
 class ScalarAdapter(Adapter):
     """Gives the results of a batch in parts: lists, or tables of Arrow with one column."""
 
-    def __init__(self, function: Any, form: Form, result_type: DataType) -> None:
+    def __init__(self, function: Any, form: Form, result_type: DataType, name: str) -> None:
         super().__init__(function, form)
-        self._result_type = result_type
+        self._result_type, self._name = result_type, name
         self._pool: Any = None
         body = getattr(function, "eval", function)
         self._is_async = inspect.iscoroutinefunction(body) or inspect.iscoroutinefunction(body.__call__)
@@ -118,7 +120,7 @@ class ScalarAdapter(Adapter):
         results = self._awaited(results) if self._is_async else list(results)
         # `map` takes a function's StopIteration for its own end.
         if len(results) < len(batch):
-            raise RuntimeError("a function raised StopIteration")
+            raise RuntimeError(f"`{self._name}` raised StopIteration")
         return list(results)
 
     def _awaited(self, calls: Iterable[Any]) -> list[Any]:
@@ -145,10 +147,13 @@ class ScalarAdapter(Adapter):
             result = pyarrow.StructArray.from_arrays([_to_array(it) for it in _fields(result, names)], names)
         column = _to_array(result)
         if len(column) != len(batch):
-            raise ValueError(f"a function returned {len(column)} rows for {len(batch)}; return one for each")
+            raise ValueError(f"`{self._name}` returned {len(column)} rows for {len(batch)}; return one for each")
         # pandas has only floats for integers that may be missing.
         if pyarrow.types.is_floating(column.type) and str(self._result_type).endswith("INT"):
-            column = column.cast(pyarrow.int64())
+            try:
+                column = column.cast(pyarrow.int64())
+            except pyarrow.ArrowInvalid as error:
+                raise ValueError(f"the result of `{self._name}`: {error}") from None
         return pyarrow.table([column], ["result"])
 
 

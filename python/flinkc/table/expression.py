@@ -203,7 +203,8 @@ class Expression:
         return apply("-", self)
 
     def __invert__(self) -> Expression:
-        return apply("NOT", self)
+        """As in PyFlink, this is true of NULL. `not_` is SQL's `NOT`."""
+        return apply("NOT", apply("IS TRUE", self))
 
     def __abs__(self) -> Expression:
         return self.abs
@@ -304,11 +305,11 @@ class Expression:
 
     @property
     def is_not_true(self) -> Expression:
-        return ~self.is_true
+        return apply("NOT", self.is_true)
 
     @property
     def is_not_false(self) -> Expression:
-        return ~self.is_false
+        return apply("NOT", self.is_false)
 
     @property
     def to_date(self) -> Expression:
@@ -341,7 +342,7 @@ class Expression:
         return self._invoke("then", *natives([if_true, if_false]))
 
     def not_between(self, lower_bound: object, upper_bound: object) -> Expression:
-        return ~self.between(lower_bound, upper_bound)
+        return apply("NOT", self.between(lower_bound, upper_bound))
 
     def in_(self, first_element_or_table: object, *remaining_elements: object) -> Expression:
         table = getattr(type(first_element_or_table), "_as_native_table", None)

@@ -132,7 +132,7 @@ class ScalarWrapper(UserDefinedFunctionWrapper):
     _kind = "scalar"
 
     def _adapt(self, form: Form) -> tuple[object, DataType]:
-        return ScalarAdapter(self._function, form, self._result_type), self._result_type
+        return ScalarAdapter(self._function, form, self._result_type, self._name), self._result_type
 
 
 class TableWrapper(UserDefinedFunctionWrapper):
@@ -142,7 +142,7 @@ class TableWrapper(UserDefinedFunctionWrapper):
         return _as_row(result_type)
 
     def _adapt(self, form: Form) -> tuple[object, DataType]:
-        return TableAdapter(self._function, form, self._result_type), ArrayType(self._result_type)
+        return TableAdapter(self._function, form, self._result_type, self._name), ArrayType(self._result_type)
 
 
 class AggregateWrapper(UserDefinedFunctionWrapper):

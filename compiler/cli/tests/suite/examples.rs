@@ -35,7 +35,8 @@ fn revenue_has_one_plan_and_one_changelog() {
     let run = |arguments: &[&str]| flinkc(arguments).current_dir(repository()).run().success();
     let scripts = ["examples/revenue/revenue.sql", "examples/revenue/revenue.table"];
     // `explain` samples the file, which changes only the estimates.
-    let operators = |plan: &str| Vec::from_iter(plan.lines().map(|line| line.split(" ~").next().unwrap().to_owned()));
+    let operators =
+        |plan: &str| Vec::from_iter(plan.split(' ').filter(|word| !word.starts_with('~')).map(String::from));
     for script in scripts {
         assert_eq!(run(&["run", script, "--format", "changelog"]), expected("changelog.txt"));
         assert_eq!(operators(&run(&["explain", "--physical", script])), operators(&expected("plan.txt")));

@@ -90,6 +90,8 @@ pub struct Call {
 impl Call {
     /// The `+` of the Table API, which also joins text. No name in SQL has lower case here.
     pub const PLUS: &str = "plus";
+    /// Its `ROW`, whose fields are `f0`, `f1` and so on.
+    pub const TUPLE: &str = "row";
 
     /// A call with nothing but its arguments.
     pub fn new(name: Name, arguments: Vec<Expr>) -> Self {
@@ -134,7 +136,7 @@ impl Expr {
     /// The fields of a row that is written out, or else the one value.
     pub fn into_fields(self) -> Vec<Self> {
         match self.kind {
-            ExprKind::Call(call) if call.name.text == "ROW" => call.arguments,
+            ExprKind::Call(call) if matches!(&*call.name.text, "ROW" | Call::TUPLE) => call.arguments,
             _ => vec![self],
         }
     }

@@ -5,6 +5,8 @@ use flinkc_core::value::Direction;
 use super::{Expr, Form, list, names};
 use crate::api::{DataType, Over, Table, if_then_else, null_of};
 
+const ASCENDING: Direction = Direction { descending: false, nulls_first: false };
+
 /// Passes the methods that are one call each to another macro. The receiver is the call's first argument.
 macro_rules! with_methods {
     ($consumer:ident) => {
@@ -194,16 +196,16 @@ impl Expr {
         self.wrap(Form::Over(window.into().into()))
     }
 
-    /// A sort key with the least value first, and NULL before that.
+    /// A sort key with the least value first, and NULL last. Unlike SQL, the Table API takes NULL as the greatest.
     #[track_caller]
     pub fn asc(&self) -> Self {
-        self.wrap(Form::Sorted(Direction::ASCENDING))
+        self.wrap(Form::Sorted(ASCENDING))
     }
 
-    /// A sort key with the greatest value first, and NULL last.
+    /// A sort key with the greatest value first, and NULL before that.
     #[track_caller]
     pub fn desc(&self) -> Self {
-        self.wrap(Form::Sorted(Direction::DESCENDING))
+        self.wrap(Form::Sorted(Direction { descending: true, nulls_first: true }))
     }
 
     /// This sort key with NULL first, or else last.
@@ -216,7 +218,7 @@ impl Expr {
     pub(crate) fn as_sort_key(&self) -> (&Self, Direction) {
         match self.0.form {
             Form::Sorted(direction) => (self.0.operands[0].as_sort_key().0, direction),
-            _ => (self, Direction::ASCENDING),
+            _ => (self, ASCENDING),
         }
     }
 

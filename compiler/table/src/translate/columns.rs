@@ -121,7 +121,7 @@ impl Translator<'_> {
             (Form::Column(name), _) => Some(name.clone()),
             (Form::Field(field), Some(row)) => self.own_name(row)?.map(|row| format!("{row}${field}")),
             (Form::FieldAt(position), Some(row)) => self.own_name(row)?.map(|row| format!("{row}$_{position}")),
-            (Form::Cast(ty, _), Some(value)) => {
+            (Form::Cast(ty, false), Some(value)) if !matches!(value.0.form, Form::Cast(..)) => {
                 let ty = self.data_type(ty, &expr.0.origin)?;
                 self.own_name(value)?.map(|name| format!("{name}-{ty}"))
             }

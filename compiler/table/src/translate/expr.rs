@@ -113,7 +113,11 @@ impl Translator<'_> {
         let is_all = |operand: &Expr| matches!(operand.0.form, Form::Columns(false)) && operand.0.operands.is_empty();
         let star = name == "COUNT" && matches!(operands, [only] if is_all(only));
         let arguments = if star { Vec::new() } else { self.exprs(operands)? };
-        let name = if name == "+" && operands.len() == 2 { Call::PLUS } else { name };
+        let name = match name {
+            "+" if operands.len() == 2 => Call::PLUS,
+            "ROW" => Call::TUPLE,
+            other => other,
+        };
         let mut call = Call { star, ..Call::new(ast::Name { text: name.into(), span }, arguments) };
         call.over = self.counted_frame(&call);
         Ok(call)

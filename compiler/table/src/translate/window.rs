@@ -104,8 +104,10 @@ impl Translator<'_> {
             match intervals.iter().map(|length| count(length).filter(|&rows| rows > 0)).collect::<Option<Vec<_>>>() {
                 Some(counts) if window.function != WindowFunction::Session => {
                     let frame = Over::new().partition_by(keys).order_by([time]);
-                    select.qualify = Some(self.expr(&(row_number().over(&frame) % counts[0]).eq(0))?);
-                    Extent::Rows(self.over(&frame.preceding((counts[counts.len() - 1] - 1).rows()))?.into())
+                    let (step, size) = (counts[0], counts[counts.len() - 1]);
+                    let start = row_number().over(&frame) - size;
+                    select.qualify = Some(self.expr(&(start.ge(0) & (&start % step).eq(0)))?);
+                    Extent::Rows(self.over(&frame.preceding((size - 1).rows()))?.into())
                 }
                 _ => {
                     let arguments = [vec![time], intervals].concat();
@@ -139,7 +141,9 @@ impl Translator<'_> {
         let computed = format!("{name}${property}");
         let expr = match &self.window {
             Some(GroupWindow { name: own, extent: Extent::Time(function, arguments) }) if own == name => {
-                call(&format!("{}_{property}", function.name()), arguments.clone())
+                let value = call(&format!("{}_{property}", function.name()), arguments.clone());
+                // In Flink's Table API, unlike in its SQL, the bounds have a type that allows NULL.
+                if matches!(property, "start" | "end") { value.try_cast("TIMESTAMP(3)") } else { value }
             }
             // A row-based aggregate has come between.
             _ if self.columns.iter().any(|column| column.name == computed) => col(computed),

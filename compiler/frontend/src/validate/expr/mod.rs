@@ -5,7 +5,7 @@ mod conditional;
 mod operator;
 
 pub use comparison::compare;
-use flinkc_core::{DataType, Kind};
+use flinkc_core::{DataType, Field, Kind, RowType};
 use flinkc_functions::cast::is_castable;
 use flinkc_functions::declaration::name_of;
 use flinkc_plan::limits::MAX_EXPRESSION_SIZE;
@@ -150,9 +150,16 @@ impl<'b, 'a> Binder<'b, 'a> {
         if name == "CURRENT_DATABASE" && call.arguments.is_empty() {
             return Ok(Expr::literal(Kind::STRING, self.validator.catalog.current().database.as_bytes()));
         }
-        if name == Call::PLUS {
+        if name == Call::PLUS || name == Call::TUPLE {
             let operands = call.arguments.iter().map(|argument| self.operand(argument)).collect::<Result<Vec<_>>>()?;
-            return self.apply(if operands.iter().any(|it| it.kind().is_text()) { "||" } else { "+" }, &operands, span);
+            if name == Call::PLUS {
+                let operator = if operands.iter().any(|it| it.kind().is_text()) { "||" } else { "+" };
+                return self.apply(operator, &operands, span);
+            }
+            let row = self.apply("ROW", &operands, span)?;
+            let types = row.ty.kind.children().into_iter().enumerate();
+            let fields = types.map(|(at, ty)| Field::new(format!("f{at}"), ty.clone())).collect();
+            return Ok(row.cast(&Kind::Row(RowType::new(fields).into())));
         }
         if form(name).is_none() {
             let others = forms().map(|(name, _)| name).chain(relational_functions());

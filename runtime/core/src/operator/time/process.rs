@@ -126,7 +126,7 @@ impl Turn<'_> {
         }
         if let (Some(slot), false) = (layout.slots().last(), self.options.times.is_empty()) {
             // What a timer of the wall clock emits is as early as can be without being late.
-            let next = Some(self.cx.watermark()).filter(|&watermark| watermark > i64::MIN).map(|it| it + 1);
+            let next = Some(self.cx.watermark()).filter(|it| ![i64::MIN, i64::MAX].contains(it)).map(|it| it + 1);
             writer.set(slot.offset, self.time.or(next).unwrap_or_else(|| self.cx.now()));
         }
         self.output.commit(RowKind::Insert)
