@@ -168,6 +168,13 @@ def test_a_wrong_result_is_an_error(function, func_type, words):
         fd.from_dict({"id": [1, 2, 3]}).select(wrong(col("id"))).collect()
 
 
+def test_a_function_imports_an_added_file(env, tmp_path):
+    (tmp_path / "added_rates.py").write_text("EUR = 2")
+    env.add_python_file(str(tmp_path / "added_rates.py"))
+    rate = fd.udf(lambda: __import__("added_rates").EUR, return_dtype=int)
+    assert values(fd.from_table(env.from_elements([(1,)]).select(rate()))) == [(2,)]
+
+
 def test_a_wrong_column_fails_at_its_line():
     frame = fd.from_dict({"amount": [1]})
     with pytest.raises(Exception, match="did you mean `amount`") as caught:

@@ -50,6 +50,11 @@ def test_changes_have_their_kinds(counts):
         counts.take(1, include_row_kind=True, row_kind_field="n")
 
 
+def test_a_frame_says_how_to_get_its_rows(counts):
+    with pytest.raises(TypeError, match="iter_rows"):
+        list(counts)
+
+
 def test_batches_are_full():
     assert [len(batch) for batch in fd.range(2500).iter_batches()] == [1000, 1000, 500]
     for name in ("arrow", "pyarrow"):

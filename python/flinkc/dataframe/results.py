@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import html
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 from flinkc import _native
 from flinkc._calls import require
@@ -96,6 +96,9 @@ class Results:
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._table.__arrow_c_stream__(requested_schema)
+
+    def __iter__(self) -> NoReturn:
+        raise TypeError("a frame is a query, and holds no rows; use iter_rows() or to_list()")
 
     def iter_rows(
         self, *, include_row_kind: bool = False, row_kind_field: str = "__row_kind__"

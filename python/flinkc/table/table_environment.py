@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import itertools
+import os
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum
 from typing import Any
@@ -49,6 +51,13 @@ class TableEnvironment:
 
     def get_config(self) -> TableConfig:
         return self._config
+
+    def add_python_file(self, file_path: str) -> None:
+        """Lets functions import a module, or what a folder or an archive holds."""
+        path = os.path.abspath(file_path)
+        if not os.path.exists(path):
+            raise FileNotFoundError(f"there is no {file_path!r}")
+        sys.path.append(os.path.dirname(path) if path.endswith(".py") else path)
 
     def _jobs(self, program: tuple[list[_native.Job], list[str]]) -> list[_running.Job]:
         return _running.compiled(program, FunctionContext(self._config.to_map()))

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar, TypeVar
 
 from flinkc import _native
+from flinkc.common.types import Row as Row
+from flinkc.common.types import RowKind as RowKind
 
 _LONGEST = 2**31 - 1
 

@@ -1,8 +1,8 @@
 //! Unique keys. One holds at every moment, and not only between updates, so it can serve as an upsert key.
 
-use flinkc_plan::Expr;
 use flinkc_plan::logical::{JoinKind, Rank, RankFunction, Side};
 use flinkc_plan::physical::{EquiJoin, Hold, Operator, PhysicalNode, PhysicalPlan, TimeOperator};
+use flinkc_plan::{Expr, Op};
 
 type Key = Vec<usize>;
 
@@ -111,7 +111,12 @@ fn extended(left: &[Key], right: &[Key]) -> Vec<Key> {
 
 /// The keys whose columns a projection copies. Either column of an `equal` pair stands for the other.
 fn project(keys: &[Key], projection: &[Expr], equal: &[[usize; 2]]) -> Vec<Key> {
-    let copy_of = |column: usize| projection.iter().position(|expr| expr.as_column() == Some(column));
+    // A sink checks its key for NULL, which changes no value.
+    let copied = |expr: &Expr| match expr.as_call() {
+        Some((Op::RequireNotNull(_), [checked])) => checked.as_column(),
+        _ => expr.as_column(),
+    };
+    let copy_of = |column: usize| projection.iter().position(|expr| copied(expr) == Some(column));
     let find = |&column: &usize| {
         let mut alike = equal.iter().filter(|pair| pair.contains(&column)).flatten();
         copy_of(column).or_else(|| alike.find_map(|&other| copy_of(other)))

@@ -48,6 +48,7 @@ fn an_error_and_a_dropped_entry_keep_the_definitions() {
     let mut shell = Terminal::start(&home(), 40, 100);
     shell.ask("CREATE VIEW v AS SELECT 6 * 7 AS answer; SELECT anser FROM v;", "did you mean `answer`");
     shell.ask("SELECT CAST(CAST(answer AS STRING) || 'x' AS INT) FROM v;", "42x");
+    shell.ask("SELECT * FROM '-';", "standard input is the terminal");
     shell.press("DROP VIEW v");
     shell.wait_for("DROP VIEW v");
     shell.press(CTRL_C);

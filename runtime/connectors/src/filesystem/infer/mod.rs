@@ -2,6 +2,7 @@
 
 mod samples;
 
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use flinkc_core::error::{nearest, quoted};
@@ -68,6 +69,10 @@ fn of_table(error: Error) -> TableError {
 /// The format that all files have, and the samples of those that hold any text.
 fn sample(settings: &Settings, files: &[&Path], options: &mut Options) -> Checked<(String, Vec<Sample>)> {
     let (given, content) = (options.text("format"), Content { is_text: true, encoding: settings.encoding });
+    if settings.is_standard_input() && std::io::stdin().is_terminal() {
+        let help = "name a file, or pipe the data into `flinkc run`";
+        return Err(TableError::of_table("standard input is the terminal, which has no columns to infer", help));
+    }
     let (mut first, mut texts): (Option<(&Path, &str)>, _) = (None, Vec::new());
     for &path in files {
         let mut format = given.as_deref().or_else(|| samples::format_of_file(path));
