@@ -19,7 +19,7 @@ QUERIES = {
     "total": "SELECT COUNT(*), SUM(price), MAX(bidder) FROM {bids}",
     "by channel": "SELECT channel, COUNT(*), SUM(price), MAX(bidder) FROM {bids} GROUP BY channel",
 }
-MODES = ["streaming", "batch"]
+MODES = ["batch", "streaming"]
 
 Answer = list[list[str]]
 

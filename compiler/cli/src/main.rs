@@ -50,6 +50,7 @@ fn execute(command: Command) -> Result<()> {
             let program = Script::read(source)?.compile(&Options {
                 sampling: Sampling::Always,
                 may_spread: true,
+                shows_final_rows: true,
                 ..Options::hosted()
             })?;
             report::print(&with_deep_stack(|| explain::render(&program, &view)))

@@ -29,6 +29,7 @@ pub fn run_with(
         sampling: if launcher.has_peers() { Sampling::Never } else { Sampling::ToChoose },
         may_spread: true,
         is_restored: launcher.restores(),
+        shows_final_rows: launcher.shows_final_rows(),
         ..options
     })?;
     script.refuse_rust_functions(&program, "which `flinkc run` cannot compile")?;

@@ -21,7 +21,7 @@ use flinkc_plan::{Diagnostic, Plan, Result};
 use self::config::Config;
 use crate::ast::{Create, Definition, Insert, JoinHint, Name, Noun, Statement, StatementKind};
 use crate::catalog::{Catalog, Object};
-use crate::validate::{Validator, check_declared};
+use crate::validate::{Validator, check_declared, only_sums_up_files};
 
 /// How a script is going to be used.
 #[derive(Clone, Debug, Default)]
@@ -42,6 +42,8 @@ pub struct Options {
     pub analyzes: bool,
     /// Whether a test takes the place of its sources, and feeds them on one thread.
     pub is_tested: bool,
+    /// Whether only the final rows of a result that ends are shown, and not the changes on the way.
+    pub shows_final_rows: bool,
 }
 
 impl Options {
@@ -118,6 +120,12 @@ impl Session {
             (settings.may_spread, settings.analyzes) = (self.options.may_spread, analyzes);
             if settings.is_durable() {
                 outputs.iter().try_for_each(|(plan, _)| check_declared(plan))?;
+            }
+            if let [(plan, Target::Result)] = &outputs[..]
+                && self.options.shows_final_rows
+                && self.option("execution.runtime-mode").is_none()
+            {
+                settings.batch = only_sums_up_files(plan);
             }
             if self.options.is_tested {
                 // A test expects the results of a row when it has given that row.

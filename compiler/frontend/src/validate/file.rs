@@ -76,17 +76,39 @@ fn declared_column(Property { key, value, value_span }: &Property) -> Result<Fie
 
 /// Refuses inferred columns in a job that may be restored, since a later sample could give it other state.
 pub fn check_declared(plan: &Plan) -> Result<()> {
-    let mut pending = vec![plan];
-    while let Some(plan) = pending.pop() {
+    for plan in parts(plan) {
         if let Relation::Scan(source, _) = &plan.relation
             && source.table.is_inferred()
         {
             let path = Name { text: source.table.option("path").unwrap_or_default().into(), span: plan.span };
             return Err(undeclared(&path, "a job with checkpoints or savepoints"));
         }
-        pending.extend(&plan.inputs);
     }
     Ok(())
+}
+
+/// Whether a query aggregates files that end and are named by their paths, and follows no clock. Batch mode then gives
+/// the same rows sooner.
+pub fn only_sums_up_files(plan: &Plan) -> bool {
+    let parts = parts(plan);
+    let sources = Vec::from_iter(parts.iter().filter_map(|part| match &part.relation {
+        Relation::Scan(source, _) => Some(source),
+        _ => None,
+    }));
+    !sources.is_empty()
+        && sources.iter().all(|source| source.table.is_inferred() && source.traits.bounded && !source.traits.updating)
+        && parts.iter().any(|part| matches!(part.relation, Relation::Aggregate { .. }))
+        && parts.iter().flat_map(|part| &part.columns).all(|column| column.time.is_none())
+}
+
+/// A plan and all below it.
+fn parts(plan: &Plan) -> Vec<&Plan> {
+    let (mut parts, mut next) = (vec![plan], 0);
+    while let Some(&part) = parts.get(next) {
+        parts.extend(&part.inputs);
+        next += 1;
+    }
+    parts
 }
 
 fn undeclared(path: &Name, user: &str) -> Diagnostic {

@@ -34,7 +34,7 @@ use flinkc_plan::{Column, Diagnostic, Expr, Plan, Relation, Result, Span};
 pub use self::definition::{check_distinct, find_column, too_many_columns};
 use self::expr::Binder;
 pub use self::expr::built_in_functions;
-pub use self::file::{check_declared, marked_as_inferred};
+pub use self::file::{check_declared, marked_as_inferred, only_sums_up_files};
 use self::pending::Pending;
 use self::scope::Scope;
 pub use self::sink::{Enforcers, LengthEnforcer};

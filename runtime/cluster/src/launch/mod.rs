@@ -55,6 +55,11 @@ impl Launcher {
         self.savepoint.is_some()
     }
 
+    /// Whether it prints only the final rows of a result that ends.
+    pub fn shows_final_rows(&self) -> bool {
+        self.format.shows_final_rows()
+    }
+
     /// Whether it is one of several processes, which must all come to the same plan.
     pub fn has_peers(&self) -> bool {
         self.peers.len() > 1

@@ -41,6 +41,11 @@ impl Format {
     /// The name of each format.
     pub const NAMES: [&str; 5] = ["table", "changelog", "csv", "json", "strings"];
     const ALL: [Self; 5] = [Self::Table, Self::Changelog, Self::Csv, Self::Json, Self::Strings];
+
+    /// Whether it shows only the final rows of a result that ends.
+    pub fn shows_final_rows(self) -> bool {
+        !matches!(self, Self::Changelog | Self::Strings)
+    }
 }
 
 impl FromStr for Format {
@@ -99,7 +104,7 @@ pub fn open(
     };
     let mut buffer = Vec::new();
     printer.header(&mut buffer, &result);
-    let shows_final_rows = result.updating && result.bounded && !matches!(format, Format::Changelog | Format::Strings);
+    let shows_final_rows = result.updating && result.bounded && format.shows_final_rows();
     Box::new(Console {
         final_table: shows_final_rows.then(|| FinalTable::new(environment)),
         ty: RowType::new(result.fields),

@@ -73,3 +73,17 @@ fn the_table_api_reads_a_file_as_sql_does() {
     folder.write("job.table", r#"env.from_file("it's.txt", [("csv.field-delimiter", ":")])"#);
     assert_eq!(folder.flinkc(&["run", "--format", "changelog", "job.table"]).run().success(), "+I[1, x]\n");
 }
+
+#[test]
+fn an_aggregate_whose_changes_nobody_sees_has_the_plan_of_batch_mode() {
+    let (folder, query) = (shop(), "SELECT item, COUNT(*) FROM 'orders.csv' GROUP BY item");
+    let in_mode = |mode: &str| format!("SET 'execution.runtime-mode' = '{mode}'; {query}");
+    let plan = |script: &str| folder.flinkc(&["explain", "--physical", "-e", script]).run().success();
+    assert_eq!(plan(query), plan(&in_mode("batch")));
+    assert_ne!(plan(query), plan(&in_mode("streaming")));
+
+    let count = "SELECT COUNT(*) AS n FROM 'orders.csv' WHERE id <= 2";
+    let shown = |format: &str| folder.flinkc(&["run", "--format", format, "-e", count]).run();
+    assert!(shown("csv").stderr.contains(" 1 row out"));
+    assert_eq!(shown("changelog").success(), "+I[1]\n-U[1]\n+U[2]\n");
+}
