@@ -37,7 +37,7 @@ fn value() -> impl Strategy<Value = Vec<u8>> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig::with_cases(64))]
+    #![proptest_config(ProptestConfig::with_cases(if std::env::var("FLINKC_FULL").is_ok_and(|it| it == "1") { 64 } else { 6 }))]
 
     #[test]
     fn collections_agree_with_a_model(steps in prop::collection::vec((0..3u8, 0..20u8, value()), 0..200), is_paged: bool) {

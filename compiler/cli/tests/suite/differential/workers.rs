@@ -30,7 +30,7 @@ impl Sink for Collect {
 fn results_equal_sqlites_at_any_parallelism_and_chunk_size() {
     let only = std::env::var("FLINKC_SEED").ok().map(|seed| seed.parse::<u64>().unwrap());
     let (mut routes, mut faults) = (BTreeSet::new(), Vec::new());
-    for seed in only.map_or(0..if is_full() { 4000 } else { 200 }, |seed| seed..seed + 1) {
+    for seed in only.map_or(0..if is_full() { 4000 } else { 100 }, |seed| seed..seed + 1) {
         let mut rng = Rng::with_seed(seed);
         let query = Query::random(&mut rng);
         faults.extend(

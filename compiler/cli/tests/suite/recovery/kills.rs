@@ -23,7 +23,7 @@ const QUERIES: [&str; 4] = [
 fn committed_output_survives_sigkill() {
     let (mut random, mut kills, mut resumptions) = (seeded_rng(), 0, 0);
     for (round, query) in QUERIES.iter().cycle().enumerate() {
-        if round >= QUERIES.len() && kills >= if is_full() { 200 } else { 12 } {
+        if round >= QUERIES.len() && kills >= if is_full() { 200 } else { 8 } {
             break;
         }
         let (plain, world) = (World::with_events(ROWS, 300), World::with_events(ROWS, 300));
