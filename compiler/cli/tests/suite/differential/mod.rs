@@ -31,7 +31,7 @@ const OPERATORS: &str = "Calc, Union, Unnest, Limit, GroupAggregate, TopN ROW_NU
 
 #[test]
 fn results_equal_sqlites_after_every_batch() {
-    let (seeds, changes_each) = if is_full() { (0..4000, 250) } else { (0..60, 60) };
+    let (seeds, changes_each) = if is_full() { (0..4000, 250) } else { (0..100, 60) };
     let only = std::env::var("FLINKC_SEED").ok().map(|seed| seed.parse::<u64>().unwrap());
     let (mut covered, mut changes, mut faults) = (BTreeSet::new(), 0, Vec::new());
     for seed in only.map_or(seeds, |seed| seed..seed + 1) {
