@@ -92,9 +92,18 @@ impl Session {
             kind => (kind, self.options.analyzes),
         };
         let (mut outputs, is_listing) = (Vec::new(), explain || matches!(kind, StatementKind::Show(_)));
+        let mut is_batch = self.config.settings.batch;
         match kind {
             StatementKind::ExplainAnalyze(_) => unreachable!("a statement has one EXPLAIN at most"),
-            StatementKind::Query(query) => outputs.push((self.validator().query(&query)?, Target::Result)),
+            StatementKind::Query(query) => {
+                let mut plan = self.validator().query(&query)?;
+                let may_choose = self.options.shows_final_rows && self.option("execution.runtime-mode").is_none();
+                if may_choose && only_sums_up_files(&plan) {
+                    is_batch = true;
+                    plan = self.validator_in(is_batch).query(&query)?;
+                }
+                outputs.push((plan, Target::Result));
+            }
             StatementKind::Show(show) => outputs.push((self.show(&show, span)?, Target::Result)),
             StatementKind::Inserts(inserts) => {
                 outputs = inserts.iter().map(|insert| self.insert(insert)).collect::<Result<_>>()?;
@@ -117,15 +126,9 @@ impl Session {
             let host_tables = self.validator().host_tables()?;
             let mut settings = self.config.settings.clone();
             (settings.state.ttl_hints, settings.state.is_restored) = (self.ttl_hints.clone(), self.options.is_restored);
-            (settings.may_spread, settings.analyzes) = (self.options.may_spread, analyzes);
+            (settings.batch, settings.may_spread, settings.analyzes) = (is_batch, self.options.may_spread, analyzes);
             if settings.is_durable() {
                 outputs.iter().try_for_each(|(plan, _)| check_declared(plan))?;
-            }
-            if let [(plan, Target::Result)] = &outputs[..]
-                && self.options.shows_final_rows
-                && self.option("execution.runtime-mode").is_none()
-            {
-                settings.batch = only_sums_up_files(plan);
             }
             if self.options.is_tested {
                 // A test expects the results of a row when it has given that row.
@@ -145,13 +148,11 @@ impl Session {
     }
 
     fn validator(&mut self) -> Validator<'_> {
-        Validator::new(
-            &self.catalog,
-            &self.options,
-            self.config.settings.batch,
-            &mut self.script.notes,
-            &mut self.ttl_hints,
-        )
+        self.validator_in(self.config.settings.batch)
+    }
+
+    fn validator_in(&mut self, is_batch: bool) -> Validator<'_> {
+        Validator::new(&self.catalog, &self.options, is_batch, &mut self.script.notes, &mut self.ttl_hints)
     }
 
     /// Returns what `CREATE TABLE AS` writes.

@@ -86,4 +86,7 @@ fn an_aggregate_whose_changes_nobody_sees_has_the_plan_of_batch_mode() {
     let shown = |format: &str| folder.flinkc(&["run", "--format", format, "-e", count]).run();
     assert!(shown("csv").stderr.contains(" 1 row out"));
     assert_eq!(shown("changelog").success(), "+I[1]\n-U[1]\n+U[2]\n");
+
+    let total = "SELECT COUNT(*) AS n FROM 'orders.csv' WHERE id < 0 GROUP BY ROLLUP (item)";
+    assert_eq!(folder.flinkc(&["run", "--format", "csv", "-e", total]).run().success(), "n\n0\n");
 }
