@@ -35,6 +35,10 @@ def _read(connector: str, schema: Columns, options: Options, partition_by: objec
     return DataFrame(get_or_create_table_environment().from_descriptor(described))
 
 
+def _listing(monitor_interval: object, path_regex_pattern: str | None) -> dict[str, object]:
+    return {"source.monitor-interval": monitor_interval, "source.path.regex-pattern": path_regex_pattern}
+
+
 def _read_files(
     path: Path, schema: Columns | None, options: dict[str, str], partition_by: object, added: Schema
 ) -> DataFrame:
@@ -81,9 +85,12 @@ def read_csv(
     watermark: Watermark | None = None,
 ) -> DataFrame:
     """Files of CSV. Without a schema, the header, the delimiter and the types are inferred from a sample."""
-    files = {"source.monitor-interval": monitor_interval, "source.path.regex-pattern": path_regex_pattern}
     own = {"field-delimiter": delimiter, "ignore-parse-errors": ignore_parse_errors}
-    options = present(files, of_format("csv", present(own, format_options)), connector_options)
+    options = present(
+        _listing(monitor_interval, path_regex_pattern),
+        of_format("csv", present(own, format_options)),
+        connector_options,
+    )
     return _read_files(path, schema, options, partition_by, additions(computed_columns, watermark))
 
 
@@ -103,13 +110,16 @@ def read_json(
     watermark: Watermark | None = None,
 ) -> DataFrame:
     """Files of JSON lines. Without a schema, the types are inferred from a sample."""
-    files = {"source.monitor-interval": monitor_interval, "source.path.regex-pattern": path_regex_pattern}
     own = {
         "ignore-parse-errors": ignore_parse_errors,
         "fail-on-missing-field": fail_on_missing_field,
         "timestamp-format.standard": timestamp_format,
     }
-    options = present(files, of_format("json", present(own, format_options)), connector_options)
+    options = present(
+        _listing(monitor_interval, path_regex_pattern),
+        of_format("json", present(own, format_options)),
+        connector_options,
+    )
     return _read_files(path, schema, options, partition_by, additions(computed_columns, watermark))
 
 
@@ -127,9 +137,12 @@ def read_parquet(
     watermark: Watermark | None = None,
 ) -> DataFrame:
     """Files of Parquet. Without a schema, they have their own."""
-    files = {"source.monitor-interval": monitor_interval, "source.path.regex-pattern": path_regex_pattern}
     own = {"utc-timezone": utc_timezone}
-    options = present(files, of_format("parquet", present(own, format_options)), connector_options)
+    options = present(
+        _listing(monitor_interval, path_regex_pattern),
+        of_format("parquet", present(own, format_options)),
+        connector_options,
+    )
     return _read_files(path, schema, options, partition_by, additions(computed_columns, watermark))
 
 
