@@ -13,12 +13,14 @@ pub mod kernel;
 pub mod nfa;
 pub mod operator;
 pub mod parallel;
+pub mod room;
 pub mod row;
 mod spill;
 pub mod state;
 pub mod terminal;
 pub mod types;
 pub mod value;
+pub mod varint;
 pub mod watch;
 
 pub use context::{Context, Environment};

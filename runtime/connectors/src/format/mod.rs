@@ -30,8 +30,6 @@ mod registry;
 mod run;
 mod usual;
 pub mod value;
-#[cfg(any(feature = "avro", feature = "protobuf"))]
-mod varint;
 mod window;
 
 use std::path::Path;

@@ -3,10 +3,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use crate::error::{Error, Outlook, Result};
 use crate::row::Repr;
 use crate::state::Collection;
+use crate::varint;
 
 /// A value that can be stored.
 pub trait Codec: Sized {
@@ -33,6 +35,19 @@ pub fn decode<T: Codec>(mut bytes: &[u8]) -> Result<T> {
 pub fn write_variant(variant: u8, value: &impl Codec, out: &mut Vec<u8>) {
     out.push(variant);
     value.write(out);
+}
+
+/// Appends what an `Option<Vec<u8>>` would, without owning the bytes.
+#[inline]
+pub fn write_optional_bytes(bytes: Option<&[u8]>, out: &mut Vec<u8>) {
+    bytes.map(<[u8]>::len).write(out);
+    out.extend_from_slice(bytes.unwrap_or_default());
+}
+
+/// Takes what [`write_optional_bytes`] has appended, unless that is malformed.
+#[inline]
+pub fn read_optional_bytes<'a>(input: &mut &'a [u8]) -> Option<Option<&'a [u8]>> {
+    Option::<usize>::read(input)?.map_or(Some(None), |length| input.split_off(..length).map(Some))
 }
 
 /// Implements [`Codec`] for structs, by these fields in this order.
@@ -63,17 +78,11 @@ impl Codec for u8 {
 
 impl Codec for u64 {
     fn write(&self, out: &mut Vec<u8>) {
-        let mut rest = *self;
-        while rest >= 0x80 {
-            out.push(rest as u8 | 0x80);
-            rest >>= 7;
-        }
-        out.push(rest as u8);
+        varint::write(out, *self);
     }
 
     fn read(input: &mut &[u8]) -> Option<Self> {
-        let length = input.iter().take(10).position(|byte| byte & 0x80 == 0)? + 1;
-        Some(input.split_off(..length)?.iter().rfold(0, |number, &byte| number << 7 | Self::from(byte & 0x7f)))
+        varint::read(input)
     }
 }
 
@@ -111,7 +120,7 @@ stored_as! {
     bool => u8, |&flag| flag.into(), |byte| (byte < 2).then_some(byte == 1);
     u32 => u64, |&number| number.into(), |number| number.try_into().ok();
     usize => u64, |&number| number as u64, |number| number.try_into().ok();
-    i64 => u64, |&number| (number << 1 ^ number >> 63) as u64, |bits| Some((bits >> 1) as i64 ^ -((bits & 1) as i64));
+    i64 => u64, |&number| varint::zigzag(number), |bits| Some(varint::unzigzag(bits));
     String => Vec<u8>, |text| text.as_bytes().into(), |bytes| String::from_utf8(bytes).ok();
     PathBuf => Vec<u8>, |path| path.as_os_str().as_encoded_bytes().into(), path_of;
     i32 => i64, |&number| number.into(), |number| number.try_into().ok();
@@ -125,6 +134,16 @@ fn path_of(bytes: Vec<u8>) -> Option<PathBuf> {
     return Some(<std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(bytes).into());
     #[cfg(not(unix))]
     String::from_utf8(bytes).ok().map(Into::into)
+}
+
+impl<T: Codec> Codec for Arc<T> {
+    fn write(&self, out: &mut Vec<u8>) {
+        T::write(self, out);
+    }
+
+    fn read(input: &mut &[u8]) -> Option<Self> {
+        T::read(input).map(Self::new)
+    }
 }
 
 impl<T: Codec> Codec for Option<T> {

@@ -1,9 +1,8 @@
 //! The pieces of Avro's binary encoding. Each function that reads takes its bytes off the front.
 
-use flinkc_core::{Error, Result};
+use flinkc_core::{Error, Result, varint};
 
 use super::schema::{Id, Schema, Type};
-use crate::format::varint;
 
 /// A recursive type could otherwise use up the stack.
 pub const DEEPEST: usize = 200;

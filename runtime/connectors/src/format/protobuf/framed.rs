@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use flinkc_core::value::Row;
-use flinkc_core::{Error, Kind, Result, RowKind, RowType};
+use flinkc_core::{Error, Kind, Result, RowKind, RowType, varint};
 use prost_reflect::{FileDescriptor, MessageDescriptor};
 use smallvec::SmallVec;
 
@@ -12,7 +12,7 @@ use super::wire::malformed;
 use super::{Settings, read, write};
 use crate::format::confluent::{self, Document, Language, Readers, Subjects};
 use crate::format::datum::entry_types;
-use crate::format::{Decoder, Encoder, Fault, Input, Output, varint};
+use crate::format::{Decoder, Encoder, Fault, Input, Output};
 
 const ROOT: &str = "flinkc_root.proto";
 

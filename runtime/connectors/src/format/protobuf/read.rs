@@ -2,13 +2,13 @@
 
 use flinkc_core::row::{RowWriter, Slot};
 use flinkc_core::types::{Date, Decimal, Timestamp, quote_identifier};
-use flinkc_core::{Error, Kind, Result, RowKind, RowType};
+use flinkc_core::{Error, Kind, Result, RowKind, RowType, varint};
 use prost_reflect::{FieldDescriptor, Kind as Type, MessageDescriptor, Value as Preset};
 use smallvec::SmallVec;
 
 use super::wire::{Item, Shape, each_field, malformed};
 use crate::format::datum::{self, Datum, entry_types, mismatch};
-use crate::format::{Fault, Filled, Output, Remarks, try_build, varint};
+use crate::format::{Fault, Filled, Output, Remarks, try_build};
 
 /// How a message becomes a row.
 pub struct Message {

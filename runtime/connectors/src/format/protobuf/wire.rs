@@ -1,9 +1,7 @@
 //! Protobuf's encoding: each field is its number with its shape, then a number or so many bytes.
 
-use flinkc_core::{Error, Result};
+use flinkc_core::{Error, Result, varint};
 use prost_reflect::Kind as Type;
-
-use crate::format::varint;
 
 /// What follows a tag.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use flinkc_core::error::quoted;
 use flinkc_core::types::{Zone, quote_identifier};
 use flinkc_core::value::{BytesAs, Row};
-use flinkc_core::{Error, Kind, Result, RowType, Value};
+use flinkc_core::{Error, Kind, Result, RowType, Value, varint};
 use prost_reflect::{Cardinality, FieldDescriptor, Kind as Type, MessageDescriptor};
 
 use super::wire::{Shape, write_sized};
 use crate::format::datum::entry_types;
-use crate::format::{print, varint};
+use crate::format::print;
 
 /// How a row becomes a message. Each field has its place in the row, and they are in the order of their numbers.
 pub struct Message(Vec<(usize, Field)>);
