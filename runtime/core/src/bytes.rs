@@ -51,6 +51,24 @@ pub fn copy(to: &mut [u8], from: &[u8]) {
     }
 }
 
+/// Whether `mark` sets the top bit of any byte. It is given eight at a time, and may be given some twice.
+#[inline(always)]
+pub fn any(text: &[u8], mark: impl Fn(u64) -> u64) -> bool {
+    let last = match (text.last_chunk(), text.first_chunk().zip(text.last_chunk()), text) {
+        (Some(&last), ..) => u64::from_le_bytes(last),
+        (_, Some((&first, &last)), _) => {
+            u64::from(u32::from_le_bytes(first)) << 32 | u64::from(u32::from_le_bytes(last))
+        }
+        (.., [first, middle @ .., last]) => {
+            u64::from(u32::from_le_bytes([*first, *middle.first().unwrap_or(first), *last, *last])) * (1 << 32 | 1)
+        }
+        (.., [only]) => u64::from_le_bytes([*only; 8]),
+        (.., []) => return false,
+    };
+    let marks = text.as_chunks().0.iter().fold(mark(last), |marks, &word| marks | mark(u64::from_le_bytes(word)));
+    marks & u64::from_le_bytes([0x80; 8]) != 0
+}
+
 /// What goes before a key, so that [`split_after_key`] can tell it from the bytes after it.
 #[inline(always)]
 pub fn length_of(key: &[u8]) -> [u8; 4] {
@@ -144,6 +162,7 @@ mod tests {
                 odd[place] = 200;
                 copy(&mut copied, &odd);
                 assert_eq!(copied, [&odd[..], &[0]].concat());
+                assert!(any(&odd, |word| word) && !any(&plain, |word| word) && !any(&odd, |word| word << 2));
                 assert!(!equal(&plain, &odd));
                 assert_eq!(compare(&odd, &plain), Ordering::Greater);
                 assert_eq!(places(200, &odd), 1u64.checked_shl(place as u32).unwrap_or(0));

@@ -37,7 +37,7 @@ impl<'a> RowWriter<'a> {
     }
 
     /// Fills a variable-length field with whatever `build` appends to the buffer.
-    #[inline]
+    #[inline(always)]
     pub fn build_bytes<R>(&mut self, offset: usize, build: impl FnOnce(&mut Vec<u8>) -> R) -> R {
         let from = self.buffer.len();
         let result = build(self.buffer);

@@ -58,6 +58,7 @@ impl<'a> Value<'a> {
     }
 
     /// A `DECIMAL` or an integer.
+    #[inline]
     pub fn decimal(self) -> Decimal {
         Decimal::new(self.integer(), if let Kind::Decimal(_, scale) = self.ty.kind { scale } else { 0 })
     }
@@ -73,6 +74,7 @@ impl<'a> Value<'a> {
     }
 
     /// A `TIMESTAMP`, or a `TIMESTAMP_LTZ` as its time in UTC.
+    #[inline]
     pub fn timestamp(self) -> Timestamp {
         match self.ty.repr() {
             Repr::I64 => Timestamp::from_millis(i64::read(self.bytes)),
@@ -111,8 +113,10 @@ impl<'a> Value<'a> {
 /// The bytes as text, if they are UTF-8.
 #[inline]
 pub fn as_text(bytes: &[u8]) -> Option<&str> {
+    // `is_ascii` takes up to 31 bytes one by one, which is most of its time for a short string.
+    let is_ascii = if bytes.len() > 512 { bytes.is_ascii() } else { !crate::bytes::any(bytes, |word| word) };
     // SAFETY: ASCII is UTF-8. On short strings this test is several times faster than full validation.
-    if bytes.is_ascii() { Some(unsafe { str::from_utf8_unchecked(bytes) }) } else { str::from_utf8(bytes).ok() }
+    if is_ascii { Some(unsafe { str::from_utf8_unchecked(bytes) }) } else { str::from_utf8(bytes).ok() }
 }
 
 /// The encoded form of a fixed-width value, held on the stack.

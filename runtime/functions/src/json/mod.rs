@@ -7,15 +7,17 @@ mod number;
 mod parser;
 mod path;
 pub mod query;
+mod series;
 mod string;
 #[cfg(test)]
 mod tests;
 
 pub use encode::{NullKey, Style};
 pub(crate) use encode::{compare_names, write_list, write_name};
-pub use node::{Bookmark, Json, Shape};
+pub use node::{Bookmark, Form, Json, Shape};
 pub use number::Floats;
 pub use parser::{MAX_DEPTH, Malformed, Parser};
+pub use series::SeriesParser;
 pub use string::write_string;
 
 crate::group!("JSON":

@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 use std::convert::Infallible;
+use std::num::NonZeroU64;
 use std::ops::Range;
 
+use flinkc_core::room;
 use flinkc_core::value::as_text;
 use smallvec::SmallVec;
 
@@ -12,10 +14,10 @@ use super::number::Floats;
 use super::string::{unescape, write_string};
 
 /// Where a value or key lies in the text. The tokens of what an array or object holds follow its own.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Token {
-    start: u32,
-    end: u32,
+    pub start: u32,
+    pub end: u32,
     /// The number of tokens from this one to the next that is not inside it.
     extent: u32,
     has_escapes: bool,
@@ -25,6 +27,12 @@ impl Token {
     #[inline(always)]
     pub(super) fn new(range: Range<usize>, extent: usize, has_escapes: bool) -> Self {
         Self { start: range.start as u32, end: range.end as u32, extent: extent as u32, has_escapes }
+    }
+
+    /// The same, so much later in a text.
+    #[inline(always)]
+    pub(super) fn moved(self, distance: u32) -> Self {
+        Self { start: self.start.wrapping_add(distance), end: self.end.wrapping_add(distance), ..self }
     }
 }
 
@@ -46,16 +54,33 @@ pub struct Json<'a> {
     text: &'a [u8],
     tokens: &'a [Token],
     index: usize,
+    /// The number of the mould that the document fits.
+    mould: Option<NonZeroU64>,
 }
 
 /// Names a value of a document without borrowing it: see [`Json::at`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Bookmark(u32);
+pub struct Bookmark(pub(super) u32);
+
+/// Values from one [`super::SeriesParser`] that have the same form have the same keys, under the same bookmarks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Form(NonZeroU64, usize);
 
 impl<'a> Json<'a> {
     #[inline]
-    pub(super) fn new(text: &'a [u8], tokens: &'a [Token]) -> Self {
-        Self { text, tokens, index: 0 }
+    pub(super) fn new(text: &'a [u8], tokens: &'a [Token], mould: Option<NonZeroU64>) -> Self {
+        Self { text, tokens, index: 0, mould }
+    }
+
+    /// Its form, if its document is one of many that are alike.
+    #[inline]
+    pub fn form(self) -> Option<Form> {
+        self.mould.map(|mould| Form(mould, self.index))
+    }
+
+    /// Those of the whole document.
+    pub(super) fn tokens(self) -> &'a [Token] {
+        self.tokens
     }
 
     /// What it is.
@@ -114,9 +139,19 @@ impl<'a> Json<'a> {
     }
 
     /// Appends the content of a string.
-    #[inline]
+    #[inline(always)]
     pub fn write_content(self, out: &mut Vec<u8>) {
-        if self.token().has_escapes { unescape(out, self.raw_content()) } else { out.extend(self.raw_content()) }
+        let text = self.raw_content();
+        if self.token().has_escapes {
+            unescape(out, text)
+        } else {
+            room::fill(
+                out,
+                text.len(),
+                #[inline(always)]
+                |room| room.bytes(text),
+            )
+        }
     }
 
     /// The content of a string.
@@ -214,7 +249,7 @@ impl<'a> Json<'a> {
     }
 
     #[inline]
-    fn token(self) -> Token {
+    pub(super) fn token(self) -> Token {
         self.tokens[self.index]
     }
 }

@@ -8,7 +8,7 @@ use flinkc_core::Error;
 use flinkc_core::error::quoted;
 
 use super::node::{Json, Token};
-use super::string::{find_special, read_escape};
+use super::string::{ONES, find_special, read_escape};
 
 /// How deeply arrays and objects may nest, which is also Flink's limit.
 pub const MAX_DEPTH: usize = 1000;
@@ -78,11 +78,15 @@ impl Parser {
     #[inline]
     pub fn parse_prefix<'a>(&'a mut self, text: &'a [u8]) -> Result<Json<'a>, Malformed> {
         self.tokens.clear();
+        let scanner = self.scanner(text);
+        Pass { scanner, tokens: &mut self.tokens }.value(scanner.skip_space(0), 0)?;
+        Ok(Json::new(scanner.text, &self.tokens, None))
+    }
+
+    #[inline(always)]
+    pub(super) fn scanner<'a>(&self, text: &'a [u8]) -> Scanner<'a> {
         // Tokens hold 32-bit offsets.
-        let text = &text[..text.len().min(u32::MAX as usize)];
-        let mut pass = Pass { text, tokens: &mut self.tokens, admits_controls: self.admits_controls };
-        pass.value(pass.skip_space(0), 0)?;
-        Ok(Json::new(text, &self.tokens))
+        Scanner { text: &text[..text.len().min(u32::MAX as usize)], admits_controls: self.admits_controls }
     }
 
     /// The one value in `text`.
@@ -104,8 +108,14 @@ pub(super) fn with_parser<R>(work: impl FnOnce(&mut Parser) -> R) -> R {
 
 /// Each method takes the offset where its piece starts, and returns the offset where it ends.
 struct Pass<'a> {
-    text: &'a [u8],
+    scanner: Scanner<'a>,
     tokens: &'a mut Vec<Token>,
+}
+
+/// Finds the ends of scalars.
+#[derive(Clone, Copy)]
+pub(super) struct Scanner<'a> {
+    pub text: &'a [u8],
     admits_controls: bool,
 }
 
@@ -116,52 +126,37 @@ fn fault<T>(at: usize, expected: Expected) -> Result<T, Malformed> {
 }
 
 impl Pass<'_> {
-    /// No valid JSON has a zero byte outside a string, so it stands for the end.
-    #[inline(always)]
-    fn byte(&self, at: usize) -> u8 {
-        self.text.get(at).copied().unwrap_or(0)
-    }
-
-    #[inline(always)]
-    fn skip_space(&self, mut at: usize) -> usize {
-        // The first test alone rules out nearly every byte.
-        while self.byte(at) <= b' ' && matches!(self.byte(at), b' ' | b'\n' | b'\r' | b'\t') {
-            at += 1;
-        }
-        at
-    }
-
     #[inline(always)]
     fn value(&mut self, start: usize, depth: usize) -> Step {
-        let end = match self.byte(start) {
-            b'"' => return self.string(start),
-            b'{' => return self.container::<b'}'>(start, depth),
-            b'[' => return self.container::<b']'>(start, depth),
-            b'-' | b'0'..=b'9' => self.number(start)?,
-            b't' => self.word(start, b"true")?,
-            b'f' => self.word(start, b"false")?,
-            _ => self.word(start, b"null")?,
-        };
-        self.tokens.push(Token::new(start..end, 1, false));
-        Ok(end)
+        match self.scanner.byte(start) {
+            b'{' => self.container::<b'}'>(start, depth),
+            b'[' => self.container::<b']'>(start, depth),
+            _ => self.scanner.scalar(start).map(|token| self.add(token)),
+        }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, token: Token) -> usize {
+        self.tokens.push(token);
+        token.end as usize
     }
 
     fn container<const CLOSE: u8>(&mut self, start: usize, depth: usize) -> Step {
         if depth == MAX_DEPTH {
             return fault(start, Expected::LessDepth);
         }
-        let index = self.tokens.len();
+        let (scanner, index) = (self.scanner, self.tokens.len());
         self.tokens.push(Token::default());
-        let mut at = self.skip_space(start + 1);
-        let mut more = self.byte(at) != CLOSE;
+        let mut at = scanner.skip_space(start + 1);
+        let mut more = scanner.byte(at) != CLOSE;
         while more {
             if CLOSE == b'}' {
                 at = self.name(at)?;
             }
             at = self.value(at, depth + 1)?;
-            at = self.skip_space(at);
-            match self.byte(at) {
-                b',' => at = self.skip_space(at + 1),
+            at = scanner.skip_space(at);
+            match scanner.byte(at) {
+                b',' => at = scanner.skip_space(at + 1),
                 byte if byte == CLOSE => more = false,
                 _ => return fault(at, if CLOSE == b'}' { Expected::ObjectEnd } else { Expected::ArrayEnd }),
             }
@@ -173,21 +168,52 @@ impl Pass<'_> {
     /// A key with its colon.
     #[inline(always)]
     fn name(&mut self, start: usize) -> Step {
-        let end = if self.byte(start) == b'"' { self.string(start)? } else { return fault(start, Expected::Name) };
-        let at = self.skip_space(end);
-        if self.byte(at) == b':' { Ok(self.skip_space(at + 1)) } else { fault(at, Expected::Colon) }
+        let scanner = self.scanner;
+        let key =
+            if scanner.byte(start) == b'"' { scanner.string(start)? } else { return fault(start, Expected::Name) };
+        let at = scanner.skip_space(self.add(key));
+        if scanner.byte(at) == b':' { Ok(scanner.skip_space(at + 1)) } else { fault(at, Expected::Colon) }
+    }
+}
+
+impl Scanner<'_> {
+    /// No valid JSON has a zero byte outside a string, so it stands for the end.
+    #[inline(always)]
+    fn byte(self, at: usize) -> u8 {
+        self.text.get(at).copied().unwrap_or(0)
     }
 
     #[inline(always)]
-    fn string(&mut self, start: usize) -> Step {
+    fn skip_space(self, mut at: usize) -> usize {
+        // The first test alone rules out nearly every byte.
+        while self.byte(at) <= b' ' && matches!(self.byte(at), b' ' | b'\n' | b'\r' | b'\t') {
+            at += 1;
+        }
+        at
+    }
+
+    // Without optimization, its many temporaries would swell each frame of the recursive parser.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn scalar(self, start: usize) -> Result<Token, Malformed> {
+        let end = match self.byte(start) {
+            b'"' => return self.string(start),
+            b'-' | b'0'..=b'9' => self.number(start)?,
+            b't' => self.word(start, b"true")?,
+            b'f' => self.word(start, b"false")?,
+            _ => self.word(start, b"null")?,
+        };
+        Ok(Token::new(start..end, 1, false))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn string(self, start: usize) -> Result<Token, Malformed> {
         let at = find_special(self.text, start + 1);
         let is_plain = self.byte(at) == b'"';
         let end = if is_plain { at + 1 } else { self.rest_of_string(at)? };
-        self.tokens.push(Token::new(start..end, 1, !is_plain));
-        Ok(end)
+        Ok(Token::new(start..end, 1, !is_plain))
     }
 
-    fn rest_of_string(&self, mut at: usize) -> Step {
+    fn rest_of_string(self, mut at: usize) -> Step {
         loop {
             let rest = &self.text[at..];
             let length = match rest {
@@ -205,7 +231,7 @@ impl Pass<'_> {
     }
 
     #[inline(always)]
-    fn number(&self, start: usize) -> Step {
+    fn number(self, start: usize) -> Step {
         let whole = start + usize::from(self.byte(start) == b'-');
         let mut at = if self.byte(whole) == b'0' { whole + 1 } else { self.digits(whole)? };
         if self.byte(at) == b'.' {
@@ -218,8 +244,13 @@ impl Pass<'_> {
     }
 
     #[inline(always)]
-    fn digits(&self, start: usize) -> Step {
+    fn digits(self, start: usize) -> Step {
         let mut at = start;
+        // Most numbers end within a word, and then their length costs no branch.
+        if let Some(&chunk) = self.text.get(start..).and_then(<[u8]>::first_chunk) {
+            let word = u64::from_le_bytes(chunk) ^ (ONES * 0x30);
+            at += ((word.wrapping_add(ONES * 0x76) | word) & (ONES * 0x80)).trailing_zeros() as usize / 8;
+        }
         while self.byte(at).is_ascii_digit() {
             at += 1;
         }
@@ -227,7 +258,7 @@ impl Pass<'_> {
     }
 
     #[inline(always)]
-    fn word(&self, start: usize, word: &[u8]) -> Step {
+    fn word(self, start: usize, word: &[u8]) -> Step {
         match &self.text[start..] {
             rest if rest.starts_with(word) => Ok(start + word.len()),
             rest if word.starts_with(rest) => fault(self.text.len(), Expected::Value),

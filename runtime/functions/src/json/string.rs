@@ -1,18 +1,20 @@
 //! The escapes of JSON strings.
 
+use flinkc_core::bytes;
 use flinkc_core::value::as_text;
 
 use crate::print;
+
+/// A word with a one in each byte.
+pub(super) const ONES: u64 = u64::MAX / 255;
 
 /// Each character with an escape of one letter, and that letter.
 const SHORT_ESCAPES: [(u8, u8); 8] =
     [(b'"', b'"'), (b'\\', b'\\'), (b'/', b'/'), (8, b'b'), (12, b'f'), (b'\n', b'n'), (b'\r', b'r'), (b'\t', b't')];
 
 /// The position of the first quote, backslash or control character from `at` on, or else the length.
-// Without optimization, its many temporaries would swell each frame of the recursive parser.
-#[cfg_attr(not(debug_assertions), inline(always))]
+#[inline(always)]
 pub(super) fn find_special(bytes: &[u8], mut at: usize) -> usize {
-    const ONES: u64 = u64::MAX / 255;
     #[cfg(target_arch = "x86_64")]
     while let Some(chunk) = bytes.get(at..).and_then(<[u8]>::first_chunk::<16>) {
         use std::arch::x86_64::*;
@@ -29,17 +31,28 @@ pub(super) fn find_special(bytes: &[u8], mut at: usize) -> usize {
         at += 16;
     }
     while let Some(chunk) = bytes.get(at..at + 8).and_then(<[u8]>::first_chunk) {
-        // A byte borrows if it is below what is taken from it. Only the first to do so is certain, and that suffices.
-        // Flipping bit 1 puts the quote just above the control characters, so one subtraction finds both.
         let word = u64::from_le_bytes(*chunk);
-        let borrows = (word ^ (ONES * 2)).wrapping_sub(ONES * 0x21) | (word ^ (ONES * 0x5c)).wrapping_sub(ONES);
-        let found = borrows & !word & (ONES * 0x80);
+        let found = mark_specials(word) & !word & (ONES * 0x80);
         if found != 0 {
             return at + found.trailing_zeros() as usize / 8;
         }
         at += 8;
     }
     at + bytes[at..].iter().take_while(|&&byte| byte >= b' ' && byte != b'"' && byte != b'\\').count()
+}
+
+/// Whether text is ASCII that needs no escape.
+#[inline(always)]
+pub(super) fn is_plain(text: &[u8]) -> bool {
+    !bytes::any(text, |word| word | mark_specials(word))
+}
+
+/// Sets the top bit of the first quote, backslash or control character, and of no ASCII byte before it.
+#[inline(always)]
+fn mark_specials(word: u64) -> u64 {
+    // A byte borrows if it is below what is taken from it. Flipping bit 1 puts the quote just above the control
+    // characters, so one subtraction finds both.
+    (word ^ (ONES * 2)).wrapping_sub(ONES * 0x21) | (word ^ (ONES * 0x5c)).wrapping_sub(ONES)
 }
 
 /// Appends text in quotes, escaping only what JSON requires.
@@ -94,7 +107,7 @@ pub(super) fn unescape(out: &mut Vec<u8>, mut text: &[u8]) {
 
 #[cfg(test)]
 mod tests {
-    use super::find_special;
+    use super::{find_special, is_plain};
 
     #[test]
     fn each_width_of_the_search_finds_the_same_bytes() {
@@ -103,6 +116,9 @@ mod tests {
             text[at] = byte;
             let is_special = byte < b' ' || byte == b'"' || byte == b'\\';
             assert_eq!(find_special(&text, 0), if is_special { at } else { text.len() });
+            for start in 0..=at {
+                assert_eq!(is_plain(&text[start..=at]), byte.is_ascii() && !is_special);
+            }
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use flinkc_core::bytes;
-use flinkc_functions::json::{Bookmark, Json};
+use flinkc_functions::json::{Bookmark, Form, Json};
 
 /// What an object has for a field.
 #[derive(Clone, Copy, Debug)]
@@ -29,6 +29,8 @@ pub struct Keys {
     recent: Vec<(Vec<u8>, Match)>,
     folded: Vec<u8>,
     found: Vec<Found>,
+    /// That of the object that was last located.
+    form: Option<Form>,
     /// A key of the object that was last located which is for no field.
     pub stray: Option<Bookmark>,
 }
@@ -45,6 +47,7 @@ impl Keys {
             recent: Vec::new(),
             folded: Vec::new(),
             found: vec![Found::Nothing; names().count()],
+            form: None,
             stray: None,
         }
     }
@@ -52,6 +55,14 @@ impl Keys {
     /// Finds each field in `object`. Of two equal keys the last counts.
     #[inline]
     pub fn locate(&mut self, object: Json<'_>) {
+        if self.form.is_none() || self.form != object.form() {
+            self.form = object.form();
+            self.search(object);
+        }
+    }
+
+    #[inline(never)]
+    fn search(&mut self, object: Json<'_>) {
         self.found.fill(Found::Nothing);
         self.stray = None;
         for (position, (key, value)) in object.members().enumerate() {

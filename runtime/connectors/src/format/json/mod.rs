@@ -9,8 +9,9 @@ mod tests;
 mod values;
 
 use flinkc_core::error::quoted;
+use flinkc_core::row::{self, Slot};
 use flinkc_core::value::Row;
-use flinkc_core::{Error, Field, Kind, Result, RowKind, RowType};
+use flinkc_core::{DataType, Error, Field, Kind, Result, RowKind, RowType, Value, bytes};
 use flinkc_functions::json::{Json, NullKey, Style, write_string};
 use flinkc_functions::print;
 
@@ -88,14 +89,14 @@ pub fn decoder(options: &mut Options, fields: &RowType) -> Checked<Box<dyn Decod
 }
 
 pub fn encoder(options: &mut Options, fields: &RowType) -> Checked<Box<dyn Encoder>> {
-    let spell = |field: &Field| {
+    let member = |(field, &slot): (&Field, &Slot)| {
         let mut name = vec![b','];
         write_string(&mut name, &field.name);
         name.push(b':');
-        name
+        Member { name, ty: field.ty.clone(), slot }
     };
-    let (settings, names) = (Settings::new(options, "json", fields)?, fields.fields().iter().map(spell).collect());
-    Ok(Box::new(JsonEncoder { settings, fields: fields.clone(), names }))
+    let members = fields.fields().iter().zip(fields.layout().slots()).map(member).collect();
+    Ok(Box::new(JsonEncoder { settings: Settings::new(options, "json", fields)?, members }))
 }
 
 /// Each record is a row.
@@ -110,7 +111,7 @@ impl Records for Rows {
         self.reader.want(fields);
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(&mut self, record: Json<'_>, output: &mut Output<'_>) -> Result<(), Fault> {
         self.reader.locate(record);
         if std::mem::take(&mut self.is_first) && self.reader.found_nothing() && record.children().next().is_some() {
@@ -129,16 +130,24 @@ impl Records for Rows {
                 format!("the key {name} is no column, and is skipped; to read it, give it a type, {hint}")
             });
         }
-        output
-            .add(RowKind::Insert, |target, row, remarks| self.reader.read(&self.settings, record, target, row, remarks))
+        output.add(
+            RowKind::Insert,
+            #[inline(always)]
+            |target, row, remarks| self.reader.read(&self.settings, record, target, row, remarks),
+        )
     }
 }
 
 struct JsonEncoder {
     settings: Settings,
-    fields: RowType,
-    /// What comes before each field's value: a comma, its name and a colon.
-    names: Vec<Vec<u8>>,
+    members: Vec<Member>,
+}
+
+struct Member {
+    /// With a comma before it and a colon after it.
+    name: Vec<u8>,
+    ty: DataType,
+    slot: Slot,
 }
 
 impl Encoder for JsonEncoder {
@@ -146,15 +155,17 @@ impl Encoder for JsonEncoder {
         let style = &self.settings.style;
         self.settings.write_with(out, |out| {
             let start = out.len();
-            for (name, value) in self.names.iter().zip(Row::new(&self.fields, row).iter()) {
+            for Member { name, ty, slot } in &self.members {
+                let value = row::field(row, *slot).map(|bytes| Value::new(ty, bytes));
                 if value.is_some() || !style.skip_null_fields {
-                    out.extend_from_slice(name);
-                    style.write(out, value)?;
+                    style.write_after(out, name, value)?;
                 }
             }
             // The brace takes the place of the first comma.
-            out.extend((out.len() == start).then_some(b','));
-            out[start] = b'{';
+            match out.get_mut(start) {
+                Some(comma) => *comma = b'{',
+                None => out.push(b'{'),
+            }
             out.push(b'}');
             Ok(())
         })
@@ -163,8 +174,8 @@ impl Encoder for JsonEncoder {
 
 /// Flink's formats, unlike its functions, write a character beyond U+FFFF as two escapes.
 fn escape_surrogate_pairs(out: &mut Vec<u8>, start: usize) {
-    const FOUR_BYTE_LEAD: u8 = 0xf0;
-    if out[start..].iter().fold(0, |greatest, &byte| byte.max(greatest)) < FOUR_BYTE_LEAD {
+    // Its first byte starts with four ones.
+    if !bytes::any(&out[start..], |word| word & word << 1 & word << 2 & word << 3) {
         return;
     }
     for character in String::from_utf8_lossy(&out.split_off(start)).chars() {

@@ -70,7 +70,7 @@ impl RecordReader {
     }
 
     /// Reads one column of that record.
-    #[inline]
+    #[inline(always)]
     pub fn read(
         &mut self,
         settings: &Settings,

@@ -3,7 +3,7 @@
 use flinkc_core::checkpoint::codec;
 use flinkc_core::error::quoted;
 use flinkc_core::{Error, Result};
-use flinkc_functions::json::{Json, Malformed, Parser, Shape};
+use flinkc_functions::json::{Json, Malformed, Parser, SeriesParser, Shape};
 use memchr::memchr;
 
 use crate::format::{Decoder, Fault, Input, Output};
@@ -27,7 +27,7 @@ pub trait Records: Send {
 
 pub struct JsonDecoder<R> {
     records: R,
-    parser: Parser,
+    parser: SeriesParser,
     has_started: bool,
     place: Place,
 }
@@ -52,7 +52,8 @@ impl Place {
 
 impl<R: Records> JsonDecoder<R> {
     pub fn new(records: R) -> Self {
-        Self { records, parser: Parser::admitting_controls(), has_started: false, place: Place::LineStart }
+        let parser = SeriesParser::new(Parser::admitting_controls());
+        Self { records, parser, has_started: false, place: Place::LineStart }
     }
 
     /// Reads the record at `start`. Returns its end, or `None` if that lies beyond the input.

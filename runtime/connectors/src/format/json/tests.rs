@@ -87,6 +87,24 @@ fn a_long_top_level_array_streams_from_a_file_in_utf_16() {
 }
 
 #[test]
+fn long_runs_of_like_records_leave_no_trace_in_others() {
+    let columns = [("a", array_of_rows(&id_and_name())), ("id", Kind::Int)];
+    let forms = [
+        (r#"{"a":[{"id":$,"name":"x$"},{"name":$}],"id":1}"#, "([($, x$), (NULL, $)], 1)"),
+        (r#"{"id":$,"a":[{"name":"$","id":2}]}"#, "([(2, $)], $)"),
+        (r#"{"a":[{"name":$,"di":"x$"},{"id":$}],"di":1}"#, "([(NULL, $), ($, NULL)], NULL)"),
+        (r#"{"a":null,"id":"$"}"#, "(NULL, $)"),
+    ];
+    let (mut text, mut expected) = (String::new(), String::new());
+    for number in 0..2400 {
+        let (record, row) = forms[(number / 600 + usize::from(number % 50 == 49)) % forms.len()];
+        text += &record.replace('$', &number.to_string());
+        expected += &row.replace('$', &number.to_string());
+    }
+    assert_eq!(read(&columns, &[], text).unwrap().0, expected);
+}
+
+#[test]
 fn every_layout_of_a_file_gives_the_same_rows() {
     for text in [
         "{\"id\":1,\"name\":\"a\"}\n{\"id\":2}\n",

@@ -22,7 +22,7 @@ pub struct Conversion<'a> {
 }
 
 impl Conversion<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn field(
         &mut self,
         fields: &mut Fields,
@@ -60,7 +60,11 @@ impl Conversion<'_> {
         let is_string = up_to_end.last() == Some(&b'"');
         let is_read = match &mut reader.inner {
             Inner::Text if is_string => {
-                row.build_bytes(slot.offset, |out| json.write_content(out));
+                row.build_bytes(
+                    slot.offset,
+                    #[inline(always)]
+                    |out| json.write_content(out),
+                );
                 true
             }
             // Only in quotes can a number have zeros before it.

@@ -30,7 +30,11 @@ pub fn with_reader<J: Job>(kind: &Kind, point: u8, last_date: &mut LastDate, job
         Kind::TinyInt => job.run(move |field| i8::try_from(integer(field)?).ok()),
         Kind::SmallInt => job.run(move |field| i16::try_from(integer(field)?).ok()),
         Kind::Int => job.run(move |field| i32::try_from(integer(field)?).ok()),
-        Kind::BigInt => job.run(integer),
+        #[expect(clippy::redundant_closure, reason = "only a closure can be made to go in line")]
+        Kind::BigInt => job.run(
+            #[inline(always)]
+            |field| integer(field),
+        ),
         Kind::Float => job.run(move |field| float(field, point)),
         Kind::Double => job.run(move |field| double(field, point)),
         Kind::Decimal(precision, scale) if kind.repr() == Repr::I64 => {
@@ -39,10 +43,13 @@ pub fn with_reader<J: Job>(kind: &Kind, point: u8, last_date: &mut LastDate, job
         }
         Kind::Decimal(precision, scale) => job.run(move |field| wide_decimal(field, point, precision, scale)),
         Kind::Date => job.run(move |field| date(field).map(Date::days)),
-        Kind::Timestamp(precision @ ..=3) | Kind::TimestampLtz(precision @ ..=3) => job.run(move |field| {
-            let (second, millis) = timestamp::<3>(field, precision, is_instant, last_date)?;
-            Some(second.millis() + millis as i64)
-        }),
+        Kind::Timestamp(precision @ ..=3) | Kind::TimestampLtz(precision @ ..=3) => job.run(
+            #[inline(always)]
+            move |field| {
+                let (second, millis) = timestamp::<3>(field, precision, is_instant, last_date)?;
+                Some(second.millis() + millis as i64)
+            },
+        ),
         Kind::Timestamp(precision) | Kind::TimestampLtz(precision) => job.run(move |field| {
             let (second, nanos) = timestamp::<9>(field, precision, is_instant, last_date)?;
             Some(second.with_nanosecond(nanos as u32).to_wide())

@@ -1,10 +1,15 @@
 //! Values as Flink's text formats write them.
 
+pub(crate) mod short;
+
 use std::fmt;
 use std::io::Write;
 
 use base64::Engine;
+use flinkc_core::room;
 use flinkc_core::types::{Decimal, Timestamp};
+
+use self::short::PlainDecimal;
 
 /// Appends whatever `value` prints.
 #[inline]
@@ -16,15 +21,16 @@ pub fn display(out: &mut Vec<u8>, value: impl fmt::Display) {
 /// Appends an integer.
 #[inline]
 pub fn integer(out: &mut Vec<u8>, value: i64) {
-    out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
+    room::fill(out, short::ROOM, |room| short::integer(room, value));
 }
 
 /// Appends a decimal without its trailing zeros, as Java's `BigDecimal` prints it: 12.50 is `12.5`, 100 is `1E+2`.
 pub fn shortest_decimal(out: &mut Vec<u8>, value: Decimal) {
-    let (mut buffer, magnitude) = (itoa::Buffer::new(), value.unscaled().unsigned_abs());
-    let digits =
-        if let Ok(narrow) = u64::try_from(magnitude) { buffer.format(narrow) } else { buffer.format(magnitude) };
-    shortest_big_decimal(out, value.unscaled() < 0, digits, value.scale().into());
+    if let Some(plain) = PlainDecimal::new(value) {
+        return room::fill(out, short::ROOM, |room| plain.write(room));
+    }
+    let magnitude = value.unscaled().unsigned_abs();
+    shortest_big_decimal(out, value.unscaled() < 0, itoa::Buffer::new().format(magnitude), value.scale().into());
 }
 
 /// Like [`big_decimal`], without trailing zeros.
@@ -59,23 +65,7 @@ pub fn big_decimal(out: &mut Vec<u8>, negative: bool, digits: &str, scale: i64) 
 
 /// Appends a timestamp with `separator` after its date, and no trailing zeros in its fraction.
 pub fn timestamp(out: &mut Vec<u8>, value: Timestamp, separator: u8) {
-    let two = |number: u32| [b'0' + (number / 10) as u8, b'0' + (number % 10) as u8];
-    let ((year, month, day), (hour, minute, second)) = (value.date().ymd(), value.time().hms());
-    match u32::try_from(year) {
-        Ok(year @ ..10_000) => out.extend_from_slice([two(year / 100), two(year % 100)].as_flattened()),
-        _ => display(out, format_args!("{year:+05}")),
-    }
-    let parts = [(b'-', month), (b'-', day), (separator, hour), (b':', minute), (b':', second)];
-    out.extend_from_slice(parts.map(|(mark, number)| [mark, two(number)[0], two(number)[1]]).as_flattened());
-    let nanosecond = value.nanosecond();
-    if nanosecond > 0 {
-        let three = |number: u32| [b'0' + (number / 100) as u8, two(number % 100)[0], two(number % 100)[1]];
-        let digits = [nanosecond / 1_000_000, nanosecond / 1000 % 1000, nanosecond % 1000].map(three);
-        let zeros = digits.as_flattened().iter().rev().take_while(|&&digit| digit == b'0').count();
-        out.push(b'.');
-        out.extend_from_slice(digits.as_flattened());
-        out.truncate(out.len() - zeros);
-    }
+    room::fill(out, short::ROOM, |room| short::timestamp(room, value, separator));
 }
 
 /// Appends a binary value as Base64.
@@ -88,7 +78,47 @@ pub fn base64(out: &mut Vec<u8>, bytes: &[u8]) {
 
 #[cfg(test)]
 mod tests {
+    use flinkc_core::types::power_of_ten;
+    use proptest::prelude::*;
+
     use super::*;
+
+    fn printed(print: impl FnOnce(&mut Vec<u8>)) -> String {
+        let mut out = b"before".to_vec();
+        print(&mut out);
+        String::from_utf8(out).unwrap().strip_prefix("before").unwrap().into()
+    }
+
+    #[test]
+    fn integers_print_at_each_change_of_length() {
+        let powers = (0..19).map(|exponent| 10i64.pow(exponent));
+        for value in powers.flat_map(|power| [power - 1, power, -power]).chain([i64::MIN, i64::MAX]) {
+            assert_eq!(printed(|out| integer(out, value)), value.to_string());
+        }
+    }
+
+    proptest! {
+        #[test]
+        fn a_short_decimal_prints_as_any_other(digits: i64, shift in 0..64, zeros in 0..9u8, scale in 0..9u8) {
+            let unscaled = i128::from(digits >> shift) * power_of_ten(zeros);
+            let digits = unscaled.unsigned_abs().to_string();
+            prop_assert_eq!(
+                printed(|out| shortest_decimal(out, Decimal::new(unscaled, scale))),
+                printed(|out| shortest_big_decimal(out, unscaled < 0, &digits, scale.into()))
+            );
+        }
+
+        #[test]
+        fn a_timestamp_has_its_parts(millis in -1i64 << 50..1 << 50, nanos in 0..1_000_000_000u32, places in 0..=9u8) {
+            let value = Timestamp::from_millis(millis).with_nanosecond(nanos).truncate(places);
+            let ((year, month, day), (hour, minute, second)) = (value.date().ymd(), value.time().hms());
+            let year = if (0..10_000).contains(&year) { format!("{year:04}") } else { format!("{year:+05}") };
+            let fraction = format!(".{:09}", value.nanosecond());
+            let fraction = fraction.trim_end_matches('0').trim_end_matches('.');
+            let expected = format!("{year}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}{fraction}");
+            prop_assert_eq!(printed(|out| timestamp(out, value, b'T')), expected);
+        }
+    }
 
     #[test]
     fn a_decimal_prints_as_in_java() {
