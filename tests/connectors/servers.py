@@ -117,22 +117,26 @@ def make_certificates(folder: Path) -> None:
 
 
 class Kafka(Server):
-    """One KRaft node, with a plain listener, one that wants a client's certificate, and one that wants a login."""
+    """One KRaft node, with a plain listener, one that wants a client's certificate, and one that wants a login.
 
-    def __init__(self, java: list[str] = QUICK_JAVA) -> None:
+    One that `joins` another is only a broker.
+    """
+
+    def __init__(self, java: list[str] = QUICK_JAVA, joins: Kafka | None = None) -> None:
         super().__init__()
         plain, tls, sasl, controller = (f"127.0.0.1:{port}" for port in free_ports(4))
         self.address, self.tls_address, self.sasl_address = plain, tls, sasl
+        self.controller: str = joins.controller if joins else controller
         self.java = [*java, "-cp", f"{fetched('kafka', lambda folder: with_dependencies(KAFKA, folder))}/*"]
         make_certificates(self.folder)
         listeners, security = f"PLAINTEXT://{plain},SSL://{tls},SASL_SSL://{sasl}", "org.apache.kafka.common.security"
         plain_login = f'{security}.plain.PlainLoginModule required user_ann="{PASSWORD}";'
         settings = {
-            "process.roles": "broker,controller",
-            "node.id": 1,
-            "controller.quorum.voters": f"1@{controller}",
+            "process.roles": "broker" if joins else "broker,controller",
+            "node.id": 2 if joins else 1,
+            "controller.quorum.voters": f"1@{self.controller}",
             "controller.listener.names": "CONTROLLER",
-            "listeners": f"{listeners},CONTROLLER://{controller}",
+            "listeners": listeners if joins else f"{listeners},CONTROLLER://{controller}",
             "advertised.listeners": listeners,
             "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT",
             "log.dirs": self.folder / "data",

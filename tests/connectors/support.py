@@ -7,7 +7,7 @@ import subprocess
 import uuid
 from pathlib import Path
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, ElectionType, KafkaError, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic
 from servers import wait_until
 
@@ -123,9 +123,9 @@ class Topics:
         self.admin = AdminClient(self.config)
         self.producer = Producer({**self.config, "enable.idempotence": True, "linger.ms": 0, "partitioner": "murmur2"})
 
-    def create(self, partitions=1, name=None):
+    def create(self, partitions=1, name=None, **more):
         name = name or unique("topic")
-        self.admin.create_topics([NewTopic(name, partitions)])[name].result()
+        self.admin.create_topics([NewTopic(name, partitions, **more)])[name].result()
         self.await_partitions(name, partitions)
         return name
 
@@ -135,6 +135,10 @@ class Topics:
             return len(found) == count and all(partition.leader > 0 for partition in found)
 
         wait_until("the partitions have their leader", is_ready)
+
+    def prefer_leaders(self):
+        """Has the first replica of each partition lead it, if that is in sync."""
+        self.admin.elect_leaders(ElectionType.PREFERRED).result()
 
     def send(self, topic, *values, **message):
         def check(error, _):

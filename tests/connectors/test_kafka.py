@@ -98,11 +98,13 @@ def test_keys_and_metadata_are_read(kafka):
     assert changes(script + "SELECT id FROM t WHERE k_id = 7 AND `offset` = 0") == ["+I[of the value]"]
 
 
-def test_keys_and_metadata_are_written(kafka):
+@pytest.mark.parametrize("guarantee", ["at-least-once", "exactly-once"])
+def test_keys_and_metadata_are_written(kafka, guarantee):
     topics = [kafka.create(5), kafka.create(5)]
     columns = """id STRING, n INT, topic STRING METADATA, `timestamp` TIMESTAMP_LTZ(3) METADATA, headers MAP<STRING,
         BYTES> METADATA"""
-    script = kafka.table("t", columns, ";".join(topics), {"key.format": "raw", "key.fields": "id"})
+    options = {"sink.delivery-guarantee": guarantee, "sink.transactional-id-prefix": topics[0]}
+    script = kafka.table("t", columns, ";".join(topics), options | {"key.format": "raw", "key.fields": "id"})
     values = [f"('k{n}', {n}, '{topics[n % 2]}', TO_TIMESTAMP_LTZ({n + 1}, 3), MAP['h', x'0{n}'])" for n in range(10)]
     said(script + f"INSERT INTO t VALUES {', '.join(values)}")
     written = {message.key(): message for topic in topics for message in kafka.read(topic)}
@@ -282,8 +284,7 @@ def test_an_unreachable_broker_is_named_and_tried_again(kafka, statement):
 
 
 def test_tls_and_sasl_in_javas_spelling(kafka, broker):
-    topic, folder = kafka.create(), broker.folder
-    kafka.send(topic, {"n": 1})
+    folder = broker.folder
     passwords = ["-srcstorepass", PASSWORD, "-deststorepass", PASSWORD]
     call(
         "keytool",
@@ -348,14 +349,17 @@ def test_tls_and_sasl_in_javas_spelling(kafka, broker):
         login("PLAIN", PASSWORD),
         login("SCRAM-SHA-512", PASSWORD),
     ]:
+        topic = kafka.create()
+        said(kafka.table("t", "n INT", topic, options) + "INSERT INTO t VALUES (1)")
         assert numbers(kafka, topic, options) == [1]
     for options, reason in [
         (login("PLAIN", f"not {PASSWORD}"), "Authentication failed"),
         (stores("client.pem", "client.p12"), "certificate verify failed"),
         (stores("ca.pem", "client.jks") | {"properties.ssl.key.password": "wrong"}, "cannot read the key store"),
     ]:
-        message = failure(kafka.table("t", "n INT", topic, options) + "SELECT n FROM t")
-        assert reason in message and PASSWORD not in message
+        for statement in ["SELECT n FROM t", "INSERT INTO t VALUES (1)"]:
+            message = failure(kafka.table("t", "n INT", topic, options) + statement)
+            assert reason in message and PASSWORD not in message
 
 
 def test_an_unknown_property_is_a_warning(kafka):

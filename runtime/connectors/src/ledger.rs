@@ -6,18 +6,29 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use flinkc_core::checkpoint::codec;
-use flinkc_core::connector::{Barrier, Occasion, Prepared, Start, Transaction};
+use flinkc_core::connector::{Barrier, Occasion, Prepared, Sink, Start, Transaction};
 use flinkc_core::error::Outlook;
-use flinkc_core::{Environment, Error, Result};
+use flinkc_core::{Batch, Environment, Error, Result};
 
 /// The output between two snapshots.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Entry {
     /// It is at least the time in milliseconds, so that it also rises from one job to the next.
     pub sequence: u64,
     /// Where it goes, in the destination's own terms.
     pub place: Vec<u8>,
     pub records: Vec<u8>,
+}
+
+impl Entry {
+    /// Where to append records. The first of them names the place.
+    #[inline]
+    pub fn records_for(&mut self, place: &[u8]) -> &mut Vec<u8> {
+        if self.records.is_empty() {
+            place.clone_into(&mut self.place);
+        }
+        &mut self.records
+    }
 }
 
 pub trait Destination: Send + 'static {
@@ -44,7 +55,7 @@ struct Saved {
     owner: String,
     /// The sequence and the place of the latest entry.
     last: Option<(u64, Vec<u8>)>,
-    pending: Vec<Entry>,
+    pending: Vec<Arc<Entry>>,
     is_final: bool,
 }
 
@@ -53,7 +64,9 @@ flinkc_core::stored_structs! {
     Saved { owner, last, pending, is_final }
 }
 
-pub struct Ledger<D> {
+pub struct Ledger<D, E> {
+    /// Adds rows to an entry.
+    encode: E,
     /// With the sequence of this run's last commit.
     destination: Arc<Mutex<(D, u64)>>,
     environment: Environment,
@@ -90,23 +103,30 @@ fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl<D: Destination> Ledger<D> {
-    pub fn new(destination: D, environment: &Environment) -> Self {
+impl<D: Destination, E: FnMut(&Batch, &mut Entry) -> Result<()>> Ledger<D, E> {
+    pub fn new(destination: D, environment: &Environment, encode: E) -> Self {
         let (destination, environment) = (Arc::new(Mutex::new((destination, 0))), environment.clone());
         let (owner, last, open, pending, is_checkpointed) = Default::default();
-        Self { destination, environment, owner, last, open, pending, is_checkpointed }
+        Self { encode, destination, environment, owner, last, open, pending, is_checkpointed }
     }
 
-    /// Where to append records. The first of an entry names its place.
-    #[inline]
-    pub fn records(&mut self, place: &[u8]) -> &mut Vec<u8> {
-        if self.open.records.is_empty() {
-            place.clone_into(&mut self.open.place);
+    fn seal(&mut self) -> Commit<D> {
+        if !self.open.records.is_empty() {
+            let now = u64::try_from((self.environment.clock)().millis()).unwrap_or(0);
+            self.open.sequence = now.max(self.last.as_ref().map_or(0, |(sequence, _)| *sequence) + 1);
+            self.last = Some((self.open.sequence, self.open.place.clone()));
+            self.pending.push(Arc::new(std::mem::take(&mut self.open)));
         }
-        &mut self.open.records
+        Commit { destination: self.destination.clone(), entries: self.pending.clone() }
+    }
+}
+
+impl<D: Destination, E: FnMut(&Batch, &mut Entry) -> Result<()> + Send> Sink for Ledger<D, E> {
+    fn write(&mut self, batch: &Batch) -> Result<()> {
+        (self.encode)(batch, &mut self.open)
     }
 
-    pub fn begin(&mut self, Start { saved, is_resumed, is_checkpointed }: Start<'_>) -> Result<()> {
+    fn begin(&mut self, Start { saved, is_resumed, is_checkpointed }: Start<'_>) -> Result<()> {
         let (saved, destination) = (saved.map(codec::decode::<Saved>).transpose()?, &mut lock(&self.destination).0);
         (self.owner, self.is_checkpointed) = (destination.owner(saved.as_ref().map(|it| &*it.owner)), is_checkpointed);
         if !is_checkpointed {
@@ -134,7 +154,7 @@ impl<D: Destination> Ledger<D> {
                     .progress(&owner, &entry.place)?
                     .map_or_else(|| destination.is_unwritten(&entry), is_behind)?
                 {
-                    unwritten.push(Arc::new(entry));
+                    unwritten.push(entry);
                 }
             }
             if !unwritten.is_empty() {
@@ -150,30 +170,19 @@ impl<D: Destination> Ledger<D> {
         Ok(())
     }
 
-    pub fn prepare(&mut self, barrier: Barrier) -> Prepared {
+    fn prepare(&mut self, barrier: Barrier) -> Result<Prepared> {
         let transaction = Some(Box::new(self.seal()) as Box<dyn Transaction>);
-        let (owner, last, pending) =
-            (self.owner.clone(), self.last.clone(), self.pending.iter().map(|it| Entry::clone(it)));
-        let saved = Saved { owner, last, pending: pending.collect(), is_final: barrier.occasion == Occasion::End };
-        Prepared { state: codec::encode(&saved), transaction }
+        let (owner, last, pending) = (self.owner.clone(), self.last.clone(), self.pending.clone());
+        let saved = Saved { owner, last, pending, is_final: barrier.occasion == Occasion::End };
+        Ok(Prepared { state: codec::encode(&saved), transaction })
     }
 
-    pub fn confirm(&mut self) {
+    fn confirm(&mut self) {
         self.pending.clear();
     }
 
-    pub fn finish(&mut self) -> Result<()> {
+    fn finish(&mut self) -> Result<()> {
         if self.is_checkpointed { Ok(()) } else { self.seal().commit() }
-    }
-
-    fn seal(&mut self) -> Commit<D> {
-        if !self.open.records.is_empty() {
-            let now = u64::try_from((self.environment.clock)().millis()).unwrap_or(0);
-            self.open.sequence = now.max(self.last.as_ref().map_or(0, |(sequence, _)| *sequence) + 1);
-            self.last = Some((self.open.sequence, self.open.place.clone()));
-            self.pending.push(Arc::new(std::mem::take(&mut self.open)));
-        }
-        Commit { destination: self.destination.clone(), entries: self.pending.clone() }
     }
 }
 
@@ -195,6 +204,7 @@ impl<D: Destination> Transaction for Commit<D> {
 
 #[cfg(test)]
 mod tests {
+    use flinkc_core::RowKind;
     use flinkc_core::types::Timestamp;
 
     use super::*;
@@ -225,15 +235,21 @@ mod tests {
     }
 
     /// Its clock stands still, so nothing depends on that.
-    fn start(book: &Book, saved: Option<&Prepared>, is_resumed: bool) -> Result<Ledger<Book>> {
+    fn start(book: &Book, saved: Option<&Prepared>, is_resumed: bool) -> Result<impl Sink + use<>> {
         let environment = Environment { clock: Arc::new(Timestamp::default), ..Environment::new(Some("UTC"))? };
-        let (mut ledger, saved) = (Ledger::new(book.clone(), &environment), saved.map(|it| &it.state[..]));
+        let mut ledger = Ledger::new(book.clone(), &environment, |batch, entry| {
+            entry.records_for(b"p").extend(batch.iter().flat_map(|(_, row)| row));
+            Ok(())
+        });
+        let saved = saved.map(|it| &it.state[..]);
         ledger.begin(Start { saved, is_resumed, is_checkpointed: true }).map(|()| ledger)
     }
 
-    fn prepare(ledger: &mut Ledger<Book>, record: u8) -> Prepared {
-        ledger.records(b"p").push(record);
-        ledger.prepare(Barrier { occasion: Occasion::Checkpoint, watermark: 0 })
+    fn prepare(ledger: &mut impl Sink, record: u8) -> Prepared {
+        let mut batch = Batch::default();
+        batch.push(RowKind::Insert, &[record]);
+        ledger.write(&batch).unwrap();
+        ledger.prepare(Barrier { occasion: Occasion::Checkpoint, watermark: 0 }).unwrap()
     }
 
     fn commit(prepared: &Prepared) {

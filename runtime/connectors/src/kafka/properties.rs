@@ -68,6 +68,15 @@ impl Properties {
         Ok(properties)
     }
 
+    /// Whether no property rules it out that a producer numbers its messages, as Java's then does.
+    #[cfg(feature = "kafka")]
+    pub fn allows_idempotence(&self) -> bool {
+        let allows = |key, values: &[&str]| self.native.get(key).is_none_or(|value| values.contains(&value.trim()));
+        allows("acks", &["all", "-1"])
+            && allows("max.in.flight.requests.per.connection", &["1", "2", "3", "4", "5"])
+            && self.native.get("retries").is_none_or(|retries| retries.trim() != "0")
+    }
+
     fn own(options: &mut Options) -> Checked<Self> {
         options.ignore(IGNORED);
         let mut native = login(options)?;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use flinkc_core::checkpoint::codec::Codec;
+use flinkc_core::checkpoint::codec::{self, Codec};
 use flinkc_core::types::Zone;
 use flinkc_core::value::Row;
 use flinkc_core::{Error, Result, RowKind};
@@ -30,8 +30,8 @@ pub fn write(kind: RowKind, row: Row<'_>, zone: &Zone, scratch: &mut Vec<u8>, ou
     kind.adds().write(out);
     for value in row.iter() {
         scratch.clear();
-        value.inspect(|&value| parameters::write(value, zone, scratch)).map(|_| scratch.len()).write(out);
-        out.extend_from_slice(scratch);
+        value.inspect(|&value| parameters::write(value, zone, scratch));
+        codec::write_optional_bytes(value.and(Some(scratch)), out);
     }
 }
 
@@ -43,11 +43,7 @@ impl Shape {
 
     fn read<'a>(&self, input: &mut &'a [u8]) -> Option<(bool, Vec<Parameter<'a>>)> {
         let adds = bool::read(input)?;
-        let value = |_| {
-            Option::<usize>::read(input)?
-                .map_or(Some(None), |length| input.split_off(..length).map(Some))
-                .map(Parameter)
-        };
+        let value = |_| codec::read_optional_bytes(input).map(Parameter);
         Some((adds, self.columns.iter().map(value).collect::<Option<_>>()?))
     }
 

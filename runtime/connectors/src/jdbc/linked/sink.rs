@@ -29,15 +29,6 @@ struct Batched {
     scratch: Vec<u8>,
 }
 
-struct Transactional {
-    ledger: Ledger<Progress>,
-    /// The encoded shape.
-    place: Vec<u8>,
-    fields: RowType,
-    environment: Environment,
-    scratch: Vec<u8>,
-}
-
 /// The table `flinkc_progress`, with a row for each sink. Its epoch rises with each run.
 struct Progress {
     connection: Connection,
@@ -49,18 +40,18 @@ struct Progress {
 pub fn open(table: &Table, settings: Settings, environment: &Environment) -> Box<dyn Sink> {
     let (shape, fields) =
         (Shape::new(table, &settings.table_name), table.row_of(&Vec::from_iter(0..table.columns.len())));
-    let (connection, scratch) = (Connection::new(settings, environment), Vec::new());
+    let (connection, mut scratch) = (Connection::new(settings, environment), Vec::new());
     if !connection.settings.is_exactly_once {
         return Box::new(Batched { connection, shape, fields, records: Vec::new(), rows: 0, since: None, scratch });
     }
     let (place, progress) = (codec::encode(&shape), Progress { connection, shape, owner: String::new(), epoch: 0 });
-    Box::new(Transactional {
-        ledger: Ledger::new(progress, environment),
-        place,
-        fields,
-        environment: environment.clone(),
-        scratch,
-    })
+    let zone = environment.zone.clone();
+    Box::new(Ledger::new(progress, environment, move |batch, entry| {
+        for (kind, row) in batch.iter() {
+            changes::write(kind, Row::new(&fields, row), &zone, &mut scratch, entry.records_for(&place));
+        }
+        Ok(())
+    }))
 }
 
 fn in_transaction(session: &mut Session, work: impl FnOnce(&mut Session) -> Result<()>) -> Result<()> {
@@ -114,32 +105,6 @@ impl Sink for Batched {
 
     fn prepare(&mut self, _: Barrier) -> Result<Prepared> {
         self.send().map(|()| Prepared::default())
-    }
-}
-
-impl Sink for Transactional {
-    fn begin(&mut self, start: Start<'_>) -> Result<()> {
-        self.ledger.begin(start)
-    }
-
-    fn write(&mut self, batch: &Batch) -> Result<()> {
-        for (kind, row) in batch.iter() {
-            let out = self.ledger.records(&self.place);
-            changes::write(kind, Row::new(&self.fields, row), &self.environment.zone, &mut self.scratch, out);
-        }
-        Ok(())
-    }
-
-    fn finish(&mut self) -> Result<()> {
-        self.ledger.finish()
-    }
-
-    fn prepare(&mut self, barrier: Barrier) -> Result<Prepared> {
-        Ok(self.ledger.prepare(barrier))
-    }
-
-    fn confirm(&mut self) {
-        self.ledger.confirm();
     }
 }
 

@@ -10,6 +10,7 @@ use rdkafka::consumer::{CommitMode, Consumer as _};
 use super::client::Consumer;
 use super::outlet::Outlet;
 use super::partitions::{self, Name};
+use super::sink::Sender as _;
 
 /// The dead letters before those offsets must have arrived first.
 pub struct Acknowledgement {

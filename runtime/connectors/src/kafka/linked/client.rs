@@ -2,6 +2,7 @@
 //!
 //! librdkafka tries again for ever, and in silence. Here a job hears of an outage within seconds, and gives up in time.
 
+use std::fmt::Display;
 use std::ops::Deref;
 use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, Instant};
@@ -22,9 +23,9 @@ use crate::kafka::properties::Properties;
 
 /// How long each try waits for a first answer.
 const FIRST_TRIES: [Duration; 3] = [Duration::from_millis(500), Duration::from_millis(1500), Duration::from_secs(3)];
-const PROBE: Duration = Duration::from_secs(1);
+pub const PROBE: Duration = Duration::from_secs(1);
 /// An outage is reported once it has lasted so long.
-const BRIEF: Duration = Duration::from_secs(2);
+pub const BRIEF: Duration = Duration::from_secs(2);
 
 pub type Consumer = Closing<BaseConsumer<Watch>>;
 
@@ -152,12 +153,29 @@ impl Watch {
     }
 
     /// The error of a request that did not get the answer that it wanted.
-    pub fn failed(&self, action: impl std::fmt::Display, cause: &KafkaError) -> Error {
+    pub fn failed(&self, action: impl Display, cause: &KafkaError) -> Error {
         let cause = match cause {
             KafkaError::Transaction(error) => error.string(),
             other => other.rdkafka_error_code().map_or_else(|| other.to_string(), |code| code.to_string()),
         };
-        Error::new(format!("cannot {action} in Kafka at {}: {cause}", self.properties.servers))
+        self.cannot(action, cause)
+    }
+
+    /// The error of a message that did not reach its topic.
+    pub fn unwritten(&self, topic: &str, code: Code, reason: impl Display) -> Error {
+        let error = self.cannot(format_args!("write to the topic {}", quoted(topic)), reason);
+        match code {
+            Code::MessageSizeTooLarge => error
+                .with_help("raise 'properties.max.request.size', and the topic's own limit")
+                .with_outlook(Outlook::Unknown),
+            Code::UnknownTopicOrPartition => error.with_help("create the topic, or check its name"),
+            Code::TopicAuthorizationFailed => error.with_help("allow this user to write the topic"),
+            _ => error,
+        }
+    }
+
+    fn cannot(&self, action: impl Display, reason: impl Display) -> Error {
+        Error::new(format!("cannot {action} in Kafka at {}: {reason}", self.properties.servers))
             .with_outlook(Outlook::Passing)
     }
 
@@ -193,7 +211,8 @@ impl ProducerContext for Watch {
 
     fn delivery(&self, result: &DeliveryResult<'_>, (): ()) {
         if let Err((cause, message)) = result {
-            let error = self.failed(format_args!("write to the topic {}", quoted(message.topic())), cause);
+            let code = cause.rdkafka_error_code().unwrap_or(Code::Unknown);
+            let error = self.unwritten(message.topic(), code, code);
             self.reports().undelivered.get_or_insert(error);
         }
     }

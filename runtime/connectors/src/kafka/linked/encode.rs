@@ -1,11 +1,13 @@
 //! Turns changes into messages.
 
+use std::sync::LazyLock;
+
 use encoding_rs::{Encoding, UTF_8};
-use flinkc_core::checkpoint::codec::Codec;
+use flinkc_core::checkpoint::codec::{self, Codec};
 use flinkc_core::error::quoted;
 use flinkc_core::row::{self, Layout, Slot};
-use flinkc_core::value::{as_text, write_row};
-use flinkc_core::{Environment, Error, Result, RowKind, RowType};
+use flinkc_core::value::{Map, as_text, write_row};
+use flinkc_core::{DataType, Environment, Error, Kind, Result, RowKind, RowType, bytes};
 
 use crate::Table;
 use crate::format::{Encoder, charset};
@@ -27,21 +29,26 @@ pub struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
+    /// The name and the value of each header.
+    pub fn header_entries(&self) -> impl Iterator<Item = (&'a [u8], Option<&'a [u8]>)> + Clone {
+        static TYPES: LazyLock<[DataType; 2]> = LazyLock::new(|| [Kind::STRING.nullable(), Kind::BYTES.nullable()]);
+        let entries = self.headers.into_iter().flat_map(|map| Map::new(&TYPES[0], &TYPES[1], map).iter());
+        entries.map(|(name, value)| (name.map_or(&[][..], |it| it.bytes), value.map(|it| it.bytes)))
+    }
+
     /// Appends its stored form: the two optional numbers, then each of the rest as optional bytes.
     #[inline]
     pub fn write(&self, out: &mut Vec<u8>) {
         (self.partition, self.timestamp).write(out);
         for bytes in [Some(self.topic.as_bytes()), self.key, self.value, self.headers] {
-            bytes.map(<[u8]>::len).write(out);
-            out.extend_from_slice(bytes.unwrap_or_default());
+            codec::write_optional_bytes(bytes, out);
         }
     }
 
     #[inline]
     pub fn read(input: &mut &'a [u8]) -> Option<Self> {
         let (partition, timestamp) = Codec::read(input)?;
-        let mut bytes =
-            || Option::<usize>::read(input)?.map_or(Some(None), |length| input.split_off(..length).map(Some));
+        let mut bytes = || codec::read_optional_bytes(input);
         Some(Self {
             topic: as_text(bytes()??)?,
             partition,
@@ -131,10 +138,12 @@ impl Records {
 
     #[inline]
     pub fn encode<'a>(&'a mut self, kind: RowKind, row: &'a [u8]) -> Result<Record<'a>> {
-        let [topic, timestamp, headers] = self.metadata.map(|slot| row::field(row, slot?));
+        let [topic, timestamp, headers] = self.metadata;
+        let field = |slot: Option<Slot>| row::field(row, slot?);
+        let (topic, timestamp, headers) = (field(topic), field(timestamp), field(headers));
         let topic =
             topic.or(self.only_topic().map(str::as_bytes)).ok_or_else(|| Error::new("a row's topic is NULL"))?;
-        if self.topic.as_ref().is_none_or(|current| current.as_bytes() != topic) {
+        if self.topic.as_ref().is_none_or(|current| !bytes::equal(current.as_bytes(), topic)) {
             self.turn_to(String::from_utf8_lossy(topic).into())?;
         }
         let timestamp = timestamp.map(|bytes| row::get(bytes, 0));

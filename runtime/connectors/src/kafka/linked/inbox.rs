@@ -12,7 +12,7 @@ use rdkafka::error::RDKafkaErrorCode as Code;
 
 use super::client::Consumer;
 
-const MOST_MESSAGES: usize = 1024;
+const MOST_MESSAGES: usize = 256;
 
 pub struct Inbox {
     queue: NonNull<rd_kafka_queue_t>,

@@ -1,4 +1,4 @@
-//! Reads and writes topics through librdkafka.
+//! Reads and writes topics: through librdkafka, but for the usual messages of a sink, which `producer` sends.
 
 mod acknowledgement;
 mod bulk;
@@ -8,6 +8,7 @@ mod encode;
 mod inbox;
 mod outlet;
 mod partitions;
+mod producer;
 mod sink;
 mod source;
 mod transactions;

@@ -1,18 +1,17 @@
-//! A producer that waits when its queue is full, and never loses a message in silence.
+//! librdkafka's producer, made to wait when its queue is full, and never to lose a message in silence.
 
 use std::time::Duration;
 
-use flinkc_core::error::{Outlook, quoted};
-use flinkc_core::value::Map;
-use flinkc_core::{Environment, Error, Kind, Result};
+use flinkc_core::{Batch, Environment, Error, Result};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 use rdkafka::message::{Header, OwnedHeaders};
 use rdkafka::producer::{BaseProducer, BaseRecord, Producer as _};
 
 use super::bulk;
 use super::client::{self, Closing, Watch};
-use super::encode::Record;
+use super::encode::{Record, Records};
 use super::inbox::Message;
+use super::sink::Sender;
 use crate::kafka::properties::Properties;
 
 const PAUSE: Duration = Duration::from_millis(1);
@@ -24,14 +23,9 @@ pub struct Outlet {
 
 impl Outlet {
     pub fn new(properties: &Properties, required: &[(&str, &str)], environment: &Environment) -> Result<Self> {
-        let allows =
-            |key, values: &[&str]| properties.native.get(key).is_none_or(|value| values.contains(&value.trim()));
-        let is_idempotent = allows("acks", &["all", "-1"])
-            && allows("max.in.flight.requests.per.connection", &["1", "2", "3", "4", "5"])
-            && properties.native.get("retries").is_none_or(|retries| retries.trim() != "0");
         // As in Java: retries keep the order, and a key has the same partition.
         let preferred = [
-            ("enable.idempotence", if is_idempotent { "true" } else { "false" }),
+            ("enable.idempotence", if properties.allows_idempotence() { "true" } else { "false" }),
             ("partitioner", "murmur2_random"),
             ("queue.buffering.max.kbytes", "32768"),
             ("transaction.timeout.ms", "300000"),
@@ -40,18 +34,9 @@ impl Outlet {
         client::create(properties, [&preferred, &required], environment).map(|producer| Self { producer })
     }
 
-    pub fn environment(&self) -> &Environment {
-        &self.producer.context().environment
-    }
-
-    /// Makes sure that a broker answers.
-    pub fn greet(&self, topic: Option<&str>) -> Result<()> {
-        Watch::greet(self.producer.client(), topic, || self.producer.poll(PAUSE)).map(drop)
-    }
-
     /// Sends the records that [`Record::write`] has appended.
     pub fn send(&self, mut stored: &[u8]) -> Result<()> {
-        let (text, bytes, mut run) = (Kind::STRING.nullable(), Kind::BYTES.nullable(), Vec::<Record<'_>>::new());
+        let mut run = Vec::<Record<'_>>::new();
         while !stored.is_empty() {
             let record = Record::read(&mut stored).ok_or_else(|| Error::new("the saved output is malformed"))?;
             let is_plain = record.timestamp.is_none() && record.headers.is_none();
@@ -62,13 +47,9 @@ impl Outlet {
             }
             if is_plain {
                 run.push(record);
-                continue;
+            } else {
+                self.send_one(&record, record.headers.map(|_| headers(record.header_entries())))?;
             }
-            let entries = record.headers.map(|map| Map::new(&text, &bytes, map).iter());
-            let entries = entries.map(|entries| {
-                entries.map(|(name, value)| (name.map_or(&[][..], |it| it.bytes), value.map(|it| it.bytes)))
-            });
-            self.send_one(&record, entries.map(headers))?;
         }
         self.send_run(&run)
     }
@@ -104,24 +85,37 @@ impl Outlet {
 
     /// Fails unless a message was refused only because the queue is full.
     fn await_room(&self, topic: &str, cause: KafkaError) -> Result<()> {
-        let error = || self.producer.context().failed(format_args!("write to the topic {}", quoted(topic)), &cause);
-        match cause.rdkafka_error_code() {
-            Some(Code::QueueFull) => self.look(PAUSE),
-            Some(Code::MessageSizeTooLarge) => Err(error()
-                .with_help("raise 'properties.max.request.size', and the topic's own limit")
-                .with_outlook(Outlook::Unknown)),
-            _ => Err(error()),
+        match cause.rdkafka_error_code().unwrap_or(Code::Unknown) {
+            Code::QueueFull => self.look(PAUSE),
+            code => Err(self.producer.context().unwritten(topic, code, code)),
         }
     }
 
     /// Waits so long for reports, and fails if a message could not be delivered.
-    pub fn look(&self, patience: Duration) -> Result<()> {
+    fn look(&self, patience: Duration) -> Result<()> {
         self.producer.poll(patience);
         self.producer.context().take_undelivered().and_then(|()| Watch::check(self.producer.client()))
     }
+}
 
-    /// Waits until the brokers have every message.
-    pub fn drain(&self) -> Result<()> {
+impl Sender for Outlet {
+    fn greet(&self, topic: Option<&str>) -> Result<()> {
+        Watch::greet(self.producer.client(), topic, || self.producer.poll(PAUSE)).map(drop)
+    }
+
+    fn send_rows(&mut self, records: &mut Records, batch: &Batch) -> Result<()> {
+        let mut stored = Vec::new();
+        for (kind, row) in batch.iter() {
+            records.encode(kind, row)?.write(&mut stored);
+        }
+        self.send(&stored)
+    }
+
+    fn check(&self) -> Result<()> {
+        self.look(Duration::ZERO)
+    }
+
+    fn drain(&self) -> Result<()> {
         while self.producer.in_flight_count() > 0 {
             self.look(PAUSE)?;
         }

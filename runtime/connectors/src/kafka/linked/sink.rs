@@ -1,103 +1,86 @@
 //! Writes a table's messages: at once, or in a transaction after each checkpoint.
 
-use std::time::Duration;
-
 use flinkc_core::connector::{Barrier, Occasion, Prepared, Sink, Start};
 use flinkc_core::{Batch, Environment, Result};
 
 use super::encode::{Encoders, Records};
 use super::outlet::Outlet;
+use super::producer::{Producer, Tuning};
 use super::transactions::Transactions;
 use crate::Table;
 use crate::kafka::{Guarantee, Settings};
-use crate::ledger::Ledger;
+use crate::ledger::{self, Ledger};
+
+/// What sends messages in the background.
+pub trait Sender: Send {
+    /// Makes sure that a broker answers.
+    fn greet(&self, topic: Option<&str>) -> Result<()>;
+
+    /// Takes a message for each row. It waits if too many are on their way.
+    fn send_rows(&mut self, records: &mut Records, batch: &Batch) -> Result<()>;
+
+    /// Fails if a message could not be delivered.
+    fn check(&self) -> Result<()>;
+
+    /// Waits until the brokers have every message.
+    fn drain(&self) -> Result<()>;
+}
 
 struct Direct {
     records: Records,
-    stored: Vec<u8>,
-    outlet: Outlet,
+    sender: Box<dyn Sender>,
+    environment: Environment,
     /// Whether a checkpoint waits until the brokers have all messages before it.
     holds_checkpoints: bool,
 }
 
-struct Transactional {
-    records: Records,
-    ledger: Ledger<Transactions>,
-    environment: Environment,
-}
-
 pub fn open(table: &Table, settings: Settings, encoders: Encoders, environment: &Environment) -> Result<Box<dyn Sink>> {
     if settings.guarantee == Guarantee::ExactlyOnce {
-        let (ledger, environment) =
-            (Ledger::new(Transactions::new(&settings, environment), environment), environment.clone());
-        return Ok(Box::new(Transactional { records: Records::new(table, settings, encoders)?, ledger, environment }));
+        let (transactions, warnings) = (Transactions::new(&settings, environment), environment.clone());
+        let mut records = Records::new(table, settings, encoders)?;
+        return Ok(Box::new(Ledger::new(transactions, environment, move |batch, entry| {
+            for (kind, row) in batch.iter() {
+                let record = records.encode(kind, row)?;
+                record.write(entry.records_for(record.topic.as_bytes()));
+            }
+            records.pass_on_warnings(&warnings);
+            Ok(())
+        })));
     }
-    let (outlet, holds_checkpoints) =
-        (Outlet::new(&settings.properties, &[], environment)?, settings.guarantee != Guarantee::None);
-    Ok(Box::new(Direct {
-        records: Records::new(table, settings, encoders)?,
-        stored: Vec::new(),
-        outlet,
-        holds_checkpoints,
-    }))
+    let outlet = Outlet::new(&settings.properties, &[], environment)?;
+    let sender: Box<dyn Sender> = match Tuning::new(&settings.properties) {
+        Some(tuning) => Box::new(Producer::start(outlet, tuning)?),
+        None => Box::new(outlet),
+    };
+    let (holds_checkpoints, environment) = (settings.guarantee != Guarantee::None, environment.clone());
+    Ok(Box::new(Direct { records: Records::new(table, settings, encoders)?, sender, environment, holds_checkpoints }))
 }
 
 impl Sink for Direct {
     fn begin(&mut self, start: Start<'_>) -> Result<()> {
-        crate::ledger::check_settled(start)?;
-        self.outlet.greet(self.records.only_topic())
+        ledger::check_settled(start)?;
+        self.sender.greet(self.records.only_topic())
     }
 
     fn write(&mut self, batch: &Batch) -> Result<()> {
-        self.stored.clear();
-        for (kind, row) in batch.iter() {
-            self.records.encode(kind, row)?.write(&mut self.stored);
-        }
-        self.outlet.send(&self.stored)?;
-        self.records.pass_on_warnings(self.outlet.environment());
+        self.sender.send_rows(&mut self.records, batch)?;
+        self.records.pass_on_warnings(&self.environment);
         self.flush()
     }
 
-    /// The producer sends by itself, within `linger.ms`.
+    /// Messages leave by themselves, within `linger.ms`.
     fn flush(&mut self) -> Result<()> {
-        self.outlet.look(Duration::ZERO)
+        self.sender.check()
     }
 
     fn finish(&mut self) -> Result<()> {
-        self.outlet.drain()
+        self.sender.drain()
     }
 
     fn prepare(&mut self, barrier: Barrier) -> Result<Prepared> {
         if self.holds_checkpoints || barrier.occasion != Occasion::Checkpoint {
-            self.outlet.drain()?;
+            self.sender.drain()?;
         }
         Ok(Prepared::default())
-    }
-}
-
-impl Sink for Transactional {
-    fn begin(&mut self, start: Start<'_>) -> Result<()> {
-        self.ledger.begin(start)
-    }
-
-    fn write(&mut self, batch: &Batch) -> Result<()> {
-        for (kind, row) in batch.iter() {
-            let record = self.records.encode(kind, row)?;
-            record.write(self.ledger.records(record.topic.as_bytes()));
-        }
-        self.records.pass_on_warnings(&self.environment);
-        Ok(())
-    }
-
-    fn finish(&mut self) -> Result<()> {
-        self.ledger.finish()
-    }
-
-    fn prepare(&mut self, barrier: Barrier) -> Result<Prepared> {
-        Ok(self.ledger.prepare(barrier))
-    }
-
-    fn confirm(&mut self) {
-        self.ledger.confirm();
     }
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use flinkc_core::checkpoint::codec;
 use flinkc_core::connector::{Intake, PartitionNews, Progress, Source, Transaction};
 use flinkc_core::error::quoted;
-use flinkc_core::{Batch, Environment, Error, Result};
+use flinkc_core::{Batch, Environment, Error, Result, bytes};
 use rdkafka::Offset;
 use rdkafka::consumer::Consumer as _;
 use rdkafka::error::RDKafkaErrorCode as Code;
@@ -173,7 +173,8 @@ impl KafkaSource {
         for _ in 0..MOST_MESSAGES {
             let Some(message) = link.inbox.peek() else { return Ok(Progress::Idle) };
             let is_current = |&at: &usize| {
-                all[at].name.number == message.partition() && all[at].name.topic.as_bytes() == message.topic()
+                all[at].name.number == message.partition()
+                    && bytes::equal(all[at].name.topic.as_bytes(), message.topic())
             };
             let name = || Name { topic: String::from_utf8_lossy(message.topic()).into(), number: message.partition() };
             let position = link.current.filter(is_current).or_else(|| link.open.get(&name()).copied());

@@ -17,6 +17,7 @@ use rdkafka::producer::Producer as _;
 use super::client::{self, Consumer, Watch};
 use super::outlet::Outlet;
 use super::partitions::{self, Name};
+use super::sink::Sender as _;
 use crate::kafka::Settings;
 use crate::kafka::properties::Properties;
 use crate::ledger::{Destination, Entry, superseded};
