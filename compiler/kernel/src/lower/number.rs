@@ -60,6 +60,18 @@ impl Builder<'_> {
         let operand = self.lower(value);
         match inline_cast(operand.value.clone(), &value.ty.kind, &sql.ty.kind) {
             Some(value) => Operand { value, ..operand },
+            None if let (Some((_, own_scale)), &Kind::Decimal(precision, scale)) =
+                (value.ty.kind.exact_digits(), &sql.ty.kind)
+                && own_scale <= scale
+                && sql.ty.nullable =>
+            {
+                // Nothing is rounded, and a number with too many digits gives NULL.
+                let (Operand { value: number, null }, repr) = (self.bind(operand), value.ty.repr());
+                let limit = power_of_ten(precision - scale + own_scale);
+                let passes = |comparison, bound| number.clone().compare(comparison, Expr::integer(repr, bound));
+                let null = null.or(passes(Comparison::Ge, limit)).or(passes(Comparison::Le, -limit));
+                Operand::masked(rescale(number, &value.ty.kind, sql.ty.repr(), scale), null)
+            }
             None if or_null => self.call(&cast::try_cast::DECLARATION, vec![(operand, &value.ty)], &sql.ty, sql),
             None => self.call(&cast::cast::DECLARATION, vec![(operand, &value.ty)], &sql.ty, sql),
         }
