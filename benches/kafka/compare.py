@@ -90,6 +90,7 @@ class Trial:
                 self.producer.flush()
         self.producer.flush()
         self.sent += count
+        os.sync()
         cpu, start = cpu_seconds(self.engine.pid), time.monotonic()
         os.killpg(self.engine.pid, signal.SIGCONT)
         wait_until("every message has come through", lambda: sum(self.ends()) >= self.sent, 600)
@@ -98,6 +99,8 @@ class Trial:
     def latencies(self, rate: int, seconds: float) -> list[float]:
         """Milliseconds from handing a message to the producer until its result is at the consumer."""
         count, draw = int(rate * seconds), random.Random(0)
+        # The backlogs have left gigabytes to be written to disk, which would stall the broker.
+        os.sync()
         self.consumer.assign([TopicPartition(self.sink, number, end) for number, end in enumerate(self.ends())])
 
         def send() -> None:
