@@ -10,13 +10,14 @@ pub struct Room<'a> {
 
 /// Appends what `write` puts in a room for `most` bytes.
 #[inline(always)]
-pub fn fill(out: &mut Vec<u8>, most: usize, write: impl FnOnce(&mut Room<'_>)) {
+pub fn fill<T>(out: &mut Vec<u8>, most: usize, write: impl FnOnce(&mut Room<'_>) -> T) -> T {
     out.reserve(most + size_of::<u64>());
     let (length, mut room) = (out.len(), Room { spare: out.spare_capacity_mut(), filled: 0 });
-    write(&mut room);
+    let outcome = write(&mut room);
     let length = length + room.filled;
     // SAFETY: a room counts only bytes that it has written, and leaves no gap.
-    unsafe { out.set_len(length) }
+    unsafe { out.set_len(length) };
+    outcome
 }
 
 impl Room<'_> {

@@ -5,14 +5,13 @@ use std::io::Write;
 use flinkc_core::row::Scalar;
 use flinkc_core::types::{Timestamp, Zone};
 use flinkc_core::value::{BytesAs, JavaFloat, Map, Row};
-use flinkc_core::{Error, Kind, Result, Value, room};
+use flinkc_core::{Error, Kind, Result, Value};
 
 use smallvec::SmallVec;
 
 use super::number::Floats;
-use super::string::{is_plain, write_string};
+use super::string::write_string;
 use crate::print;
-use crate::print::short::{self, PlainDecimal};
 
 /// The choices in writing a value. The default is that of the `json` format.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -84,42 +83,6 @@ impl Style {
         Ok(())
     }
 
-    /// Appends some text and then a value, both at once if that is of the commonest kinds.
-    #[inline(always)]
-    pub fn write_after(&self, out: &mut Vec<u8>, before: &[u8], value: Option<Value<'_>>) -> Result<()> {
-        let mut is_written = true;
-        room::fill(
-            out,
-            before.len() + short::ROOM + value.map_or(0, |value| value.bytes.len()),
-            #[inline(always)]
-            |room| {
-                room.bytes(before);
-                match value.map(|value| (&value.ty.kind, value)) {
-                    Some((Kind::BigInt, value)) => short::integer(room, i64::read(value.bytes)),
-                    Some((Kind::Varchar(_), value)) if is_plain(value.bytes) => {
-                        room.byte(b'"');
-                        room.bytes(value.bytes);
-                        room.byte(b'"');
-                    }
-                    Some((Kind::Timestamp(_), value)) => {
-                        room.byte(b'"');
-                        short::timestamp(room, value.timestamp(), self.separator());
-                        room.byte(b'"');
-                    }
-                    Some((Kind::Decimal(..), value))
-                        if !self.canonical
-                            && !self.plain_decimals
-                            && let Some(plain) = PlainDecimal::new(value.decimal()) =>
-                    {
-                        plain.write(room)
-                    }
-                    _ => is_written = false,
-                }
-            },
-        );
-        if is_written { Ok(()) } else { self.write(out, value) }
-    }
-
     /// Appends a row as an object.
     pub fn write_row(&self, out: &mut Vec<u8>, row: Row<'_>) -> Result<()> {
         let fields = row.ty.fields().iter().map(|field| &field.name).zip(row.iter());
@@ -156,14 +119,9 @@ impl Style {
         write_list(out, *b"{}", members, write_member)
     }
 
-    #[inline]
-    fn separator(&self) -> u8 {
-        if self.iso_timestamps { b'T' } else { b' ' }
-    }
-
     fn write_timestamp(&self, out: &mut Vec<u8>, timestamp: Timestamp, zone: &[u8]) {
         in_quotes(out, |out| {
-            print::timestamp(out, timestamp, self.separator());
+            print::timestamp(out, timestamp, if self.iso_timestamps { b'T' } else { b' ' });
             out.extend_from_slice(zone);
         });
     }

@@ -1,5 +1,6 @@
 //! JSON: SQL's functions over it, and the parser and writer that they share with the formats.
 
+mod brief;
 pub mod build;
 mod encode;
 mod node;
@@ -12,6 +13,7 @@ mod string;
 #[cfg(test)]
 mod tests;
 
+pub use brief::Brief;
 pub use encode::{NullKey, Style};
 pub(crate) use encode::{compare_names, write_list, write_name};
 pub use node::{Bookmark, Form, Json, Shape};

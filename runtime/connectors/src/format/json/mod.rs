@@ -1,5 +1,6 @@
 //! The format `json`: one object a record.
 
+mod encoder;
 pub mod infer;
 mod keys;
 mod reader;
@@ -9,12 +10,12 @@ mod tests;
 mod values;
 
 use flinkc_core::error::quoted;
-use flinkc_core::row::{self, Slot};
 use flinkc_core::value::Row;
-use flinkc_core::{DataType, Error, Field, Kind, Result, RowKind, RowType, Value, bytes};
-use flinkc_functions::json::{Json, NullKey, Style, write_string};
+use flinkc_core::{Error, Kind, Result, RowKind, RowType, bytes};
+use flinkc_functions::json::{Json, NullKey, Style};
 use flinkc_functions::print;
 
+use self::encoder::JsonEncoder;
 pub use self::keys::Keys;
 pub use self::reader::RecordReader;
 pub use self::records::{JsonDecoder, Records};
@@ -89,14 +90,7 @@ pub fn decoder(options: &mut Options, fields: &RowType) -> Checked<Box<dyn Decod
 }
 
 pub fn encoder(options: &mut Options, fields: &RowType) -> Checked<Box<dyn Encoder>> {
-    let member = |(field, &slot): (&Field, &Slot)| {
-        let mut name = vec![b','];
-        write_string(&mut name, &field.name);
-        name.push(b':');
-        Member { name, ty: field.ty.clone(), slot }
-    };
-    let members = fields.fields().iter().zip(fields.layout().slots()).map(member).collect();
-    Ok(Box::new(JsonEncoder { settings: Settings::new(options, "json", fields)?, members }))
+    Ok(Box::new(JsonEncoder::new(Settings::new(options, "json", fields)?, fields)))
 }
 
 /// Each record is a row.
@@ -135,40 +129,6 @@ impl Records for Rows {
             #[inline(always)]
             |target, row, remarks| self.reader.read(&self.settings, record, target, row, remarks),
         )
-    }
-}
-
-struct JsonEncoder {
-    settings: Settings,
-    members: Vec<Member>,
-}
-
-struct Member {
-    /// With a comma before it and a colon after it.
-    name: Vec<u8>,
-    ty: DataType,
-    slot: Slot,
-}
-
-impl Encoder for JsonEncoder {
-    fn encode(&mut self, _: RowKind, row: &[u8], out: &mut Vec<u8>) -> Result<()> {
-        let style = &self.settings.style;
-        self.settings.write_with(out, |out| {
-            let start = out.len();
-            for Member { name, ty, slot } in &self.members {
-                let value = row::field(row, *slot).map(|bytes| Value::new(ty, bytes));
-                if value.is_some() || !style.skip_null_fields {
-                    style.write_after(out, name, value)?;
-                }
-            }
-            // The brace takes the place of the first comma.
-            match out.get_mut(start) {
-                Some(comma) => *comma = b'{',
-                None => out.push(b'{'),
-            }
-            out.push(b'}');
-            Ok(())
-        })
     }
 }
 
