@@ -5,6 +5,7 @@
 use std::ffi::{CStr, CString, c_void};
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use rdkafka::bindings::*;
 use rdkafka::consumer::Consumer as _;
@@ -13,6 +14,9 @@ use rdkafka::error::RDKafkaErrorCode as Code;
 use super::client::Consumer;
 
 const MOST_MESSAGES: usize = 256;
+/// How long spent messages are gathered. Each round of freeing them contends with librdkafka's thread for the
+/// allocator's lock, and frequent rounds cost a simple job a tenth of its time.
+const RELEASE_INTERVAL: Duration = Duration::from_millis(30);
 
 pub struct Inbox {
     queue: NonNull<rd_kafka_queue_t>,
@@ -21,6 +25,7 @@ pub struct Inbox {
     /// Those that have been taken off the queue, of which `next` and the later ones have not been passed.
     taken: Vec<*mut rd_kafka_message_t>,
     next: usize,
+    released_at: Instant,
     /// It must outlive all of the above.
     consumer: Arc<Consumer>,
 }
@@ -41,6 +46,7 @@ impl Inbox {
             feeders: Vec::new(),
             taken: Vec::new(),
             next: 0,
+            released_at: Instant::now(),
             consumer,
         }
     }
@@ -64,7 +70,7 @@ impl Inbox {
         if self.next == self.taken.len() {
             self.refill();
         }
-        // SAFETY: a message is alive until the next refill, which the borrow prevents.
+        // SAFETY: a message is alive at least until the next refill, which the borrow prevents.
         self.taken.get(self.next).map(|&message| Message(unsafe { &*message }))
     }
 
@@ -74,19 +80,22 @@ impl Inbox {
     }
 
     fn refill(&mut self) {
-        self.release();
+        if self.released_at.elapsed() >= RELEASE_INTERVAL {
+            self.release();
+        }
         self.taken.reserve(MOST_MESSAGES);
+        let room = self.taken.spare_capacity_mut().as_mut_ptr().cast();
         // SAFETY: there is room for so many, and the call fills as many as it returns.
         unsafe {
-            let count = rd_kafka_consume_batch_queue(self.queue.as_ptr(), 0, self.taken.as_mut_ptr(), MOST_MESSAGES);
-            self.taken.set_len(count.try_into().unwrap_or(0));
+            let count = rd_kafka_consume_batch_queue(self.queue.as_ptr(), 0, room, MOST_MESSAGES);
+            self.taken.set_len(self.taken.len() + usize::try_from(count).unwrap_or(0));
         }
     }
 
     fn release(&mut self) {
         // SAFETY: each is ours, and is forgotten here.
         self.taken.drain(..).for_each(|message| unsafe { rd_kafka_message_destroy(message) });
-        self.next = 0;
+        (self.next, self.released_at) = (0, Instant::now());
     }
 }
 
