@@ -232,6 +232,34 @@ fn stray_byte() -> impl Strategy<Value = Option<u8>> {
 
 proptest! {
     #[test]
+    fn brief_values_are_written_as_any_others(
+        (number, shift) in (any::<i64>(), 0..64),
+        text in r#"[ -~]{0,70}|[a"\\\n\x7fé😀]{0,20}"#,
+        nulls: u8,
+        flags: [bool; 3],
+    ) {
+        let (narrow, wide) = (number >> shift, i128::from(number >> shift) * 1000);
+        let columns = [
+            ("i", Kind::Int, narrow.to_le_bytes()[..4].to_vec()),
+            ("b", Kind::BigInt, narrow.to_le_bytes().into()),
+            ("😀", Kind::STRING, text.into_bytes()),
+            ("t", Kind::Timestamp(3), (narrow >> 14).to_le_bytes().into()),
+            ("narrow", Kind::Decimal(18, 2), (narrow >> 4).to_le_bytes().into()),
+            ("d", Kind::Double, narrow.to_le_bytes().into()),
+            ("wide", Kind::Decimal(30, 5), wide.to_le_bytes().into()),
+        ];
+        let ty = row_type(&table(&columns.clone().map(|(name, kind, _)| (name, kind)), &[])).into();
+        let (mut row, mut expected, mut found) = (Vec::new(), Vec::new(), Vec::new());
+        let values = columns.iter().enumerate().map(|(at, (.., bytes))| (nulls >> at & 1 == 0).then_some(&bytes[..]));
+        flinkc_core::value::write_row(&mut row, &ty, values);
+        let mut settings = Settings::new(&mut format("json", &[]).1, "json", &ty).map_err(|it| it.error).unwrap();
+        [settings.style.iso_timestamps, settings.style.plain_decimals, settings.style.skip_null_fields] = flags;
+        settings.write_row(&mut expected, Row::new(&ty, &row)).unwrap();
+        JsonEncoder::new(settings, &ty).encode(RowKind::Insert, &row, &mut found).unwrap();
+        prop_assert_eq!(String::from_utf8(found), String::from_utf8(expected));
+    }
+
+    #[test]
     fn mutated_json_never_panics_and_reads_the_same_in_pieces(
         edits in prop::collection::vec(
             (any::<prop::sample::Index>(), 0..4usize, r#"[\[\]{}",:\\\n ue.0-9-]{0,3}"#, stray_byte()),
