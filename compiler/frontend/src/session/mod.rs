@@ -122,6 +122,9 @@ impl Session {
             StatementKind::Set(option) => self.script.notes.extend(self.config.set(option)?),
             StatementKind::Reset(key) => self.config.reset(key.as_ref())?,
         }
+        for name in hints.iter().map(|hint| hint.text.as_str()).filter(|it| !is_batch && JoinHint::NAMES.contains(it)) {
+            self.script.notes.push(format!("the hint {name} only has an effect in batch mode"));
+        }
         if !outputs.is_empty() {
             let host_tables = self.validator().host_tables()?;
             let mut settings = self.config.settings.clone();
@@ -187,9 +190,7 @@ impl Session {
     fn note_hint(&mut self, hint: &Name) -> Result<()> {
         const TUNING: [&str; 2] = ["LOOKUP", "MULTI_JOIN"];
         self.script.notes.push(match hint.text.as_str() {
-            JoinHint::STATE_TTL => return Ok(()),
-            name if JoinHint::NAMES.contains(&name) && self.config.settings.batch => return Ok(()),
-            name if JoinHint::NAMES.contains(&name) => format!("the hint {name} only has an effect in batch mode"),
+            name if name == JoinHint::STATE_TTL || JoinHint::NAMES.contains(&name) => return Ok(()),
             name if TUNING.contains(&name) => {
                 format!("the hint {name} only tunes Flink's engine, and has no effect here")
             }

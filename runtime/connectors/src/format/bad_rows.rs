@@ -28,6 +28,8 @@ pub struct Remarks {
     lenient: bool,
     /// Whether a value that would lose something is bad.
     pub(super) is_exact: bool,
+    /// Whether the types come from a sample, so that what they lack was not left out on purpose.
+    pub(super) is_inferred: bool,
     pending: bool,
     first_tolerated: Option<(usize, Error)>,
     warnings: Vec<(usize, String)>,
@@ -44,6 +46,7 @@ impl Remarks {
             column: Self::NO_COLUMN,
             lenient,
             is_exact: false,
+            is_inferred: false,
             pending: false,
             first_tolerated: None,
             warnings,
@@ -219,7 +222,8 @@ impl BadRows {
     }
 
     pub(super) fn remarks(&self) -> Remarks {
-        Remarks { is_exact: self.is_exact, ..Remarks::new(matches!(self.policy, Policy::Ignore)) }
+        let Self { is_exact, is_inferred, .. } = *self;
+        Remarks { is_exact, is_inferred, ..Remarks::new(matches!(self.policy, Policy::Ignore)) }
     }
 
     /// Fails, skips the record, or sets it aside.

@@ -3,7 +3,7 @@
 mod forms;
 mod places;
 
-pub use self::places::Running;
+pub use self::places::{Running, ZSTD};
 use crate::support::{Outcome, Run, Scratch};
 
 const STOCK: &str = "item STRING, units INT";

@@ -8,7 +8,7 @@ use super::*;
 
 /// `tea,3` as the commands `gzip` and `zstd` pack it.
 const GZIP: &[u8] = b"\x1f\x8b\x08\0\0\0\0\0\0\x03+IM\xd41\xe6\x02\0\x85\xb5\xd0\xd6\x06\0\0\0";
-const ZSTD: &[u8] = b"(\xb5/\xfd$\x061\0\0tea,3\n\x9b\xe2\xaf\xd1";
+pub const ZSTD: &[u8] = b"(\xb5/\xfd$\x061\0\0tea,3\n\x9b\xe2\xaf\xd1";
 
 const SALES: &str = "CREATE TABLE t (units INT, region STRING) PARTITIONED BY (region)
     WITH ('connector' = 'filesystem', 'path' = 'data/sales', 'format' = 'csv');";

@@ -203,6 +203,15 @@ fn a_later_key_brings_a_warning_whose_hint_reads_it() {
 }
 
 #[test]
+fn a_later_key_of_a_nested_object_brings_a_warning() {
+    let usual = format!("{{\"a\": [{{\"b\": 1}}]{}}}\n", " ".repeat(1000));
+    let (content, line) = after_sample("", &usual, "{\"a\": [{\"b\": 2, \"c\": 3}]}");
+    assert_has(&select_all(&content, "").stderr, &[&format!("line {line}, column `a`: the key 'c' is no field")]);
+    let widened = select_all(&content, "/*+ OPTIONS('type.a' = 'ARRAY<ROW<b INT, c INT>>') */");
+    assert!(!widened.stderr.contains("warning") && widened.success().ends_with("+I[[(2, 3)]]\n"));
+}
+
+#[test]
 fn a_wrong_hint_is_refused_in_its_place() {
     for (option, parts) in [
         ("'type.prize' = 'DOUBLE'", ["no column `prize`", "did you mean 'type.price'?"]),

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::Command;
 
 use super::*;
-use crate::files::Running;
+use crate::files::{Running, ZSTD};
 
 #[test]
 fn the_files_of_a_glob_are_matched_by_their_columns() {
@@ -76,6 +76,8 @@ fn packed_files_are_read() {
     for file in ["'a.tsv.gz'", "'b.ndjson.gz'"] {
         assert_reads(&folder, file, "a BIGINT, b STRING", &["1, x"]);
     }
+    folder.write("c.csv.zst", ZSTD);
+    assert_reads(&folder, "'c.csv.zst'", "f0 STRING, f1 BIGINT", &["tea, 3"]);
     let packed = std::fs::read(folder.path().join("a.tsv.gz")).unwrap();
     let mut command = folder.flinkc(&["run", "--format", "changelog", "-e", "SELECT * FROM '-'"]);
     assert_eq!(command.run_with_input(packed).success(), "+I[1, x]\n");

@@ -87,6 +87,11 @@ fn an_aggregate_whose_changes_nobody_sees_has_the_plan_of_batch_mode() {
     assert!(shown("csv").stderr.contains(" 1 row out"));
     assert_eq!(shown("changelog").success(), "+I[1]\n-U[1]\n+U[2]\n");
 
+    let hinted = "SELECT /*+ BROADCAST(a) */ COUNT(*) FROM 'orders.csv' a JOIN 'orders.csv' b ON a.id = b.id";
+    let is_noted =
+        |format| folder.flinkc(&["run", "--format", format, "-e", hinted]).run().stderr.contains("BROADCAST");
+    assert_eq!((is_noted("csv"), is_noted("changelog")), (false, true));
+
     let total = "SELECT COUNT(*) AS n FROM 'orders.csv' WHERE id < 0 GROUP BY ROLLUP (item)";
     assert_eq!(folder.flinkc(&["run", "--format", "csv", "-e", total]).run().success(), "n\n0\n");
 }

@@ -172,6 +172,14 @@ impl Conversion<'_> {
         check_size(out.len())?;
         let mut row = RowWriter::new(out, ty.layout().fixed_size());
         fields.keys.locate(object);
+        if let Some(key) = fields.keys.stray.filter(|_| self.remarks.is_inferred) {
+            self.remarks.warn("stray key", || {
+                let name = quoted(object.at(key).content());
+                format!(
+                    "the key {name} is no field, and is skipped; to read it, add it to the type that DESCRIBE prints"
+                )
+            });
+        }
         for (field, &slot) in ty.fields().iter().zip(ty.layout().slots()) {
             let read = self.field(fields, slot.index, object, &mut row, slot);
             self.settle(read.map_err(|error| in_field(&field.name, &error)), &field.ty, &mut row, slot)?;
