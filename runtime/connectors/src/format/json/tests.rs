@@ -233,7 +233,7 @@ fn stray_byte() -> impl Strategy<Value = Option<u8>> {
 proptest! {
     #[test]
     fn brief_values_are_written_as_any_others(
-        (number, shift) in (any::<i64>(), 0..64),
+        (number, shift) in (any::<i64>(), 0..64u32),
         text in r#"[ -~]{0,70}|[a"\\\n\x7fé😀]{0,20}"#,
         nulls: u8,
         flags: [bool; 3],
