@@ -248,7 +248,7 @@ proptest! {
             ("d", Kind::Double, narrow.to_le_bytes().into()),
             ("wide", Kind::Decimal(30, 5), wide.to_le_bytes().into()),
         ];
-        let ty = row_type(&table(&columns.clone().map(|(name, kind, _)| (name, kind)), &[])).into();
+        let ty = row_type(&table(&columns.clone().map(|(name, kind, _)| (name, kind)), &[]));
         let (mut row, mut expected, mut found) = (Vec::new(), Vec::new(), Vec::new());
         let values = columns.iter().enumerate().map(|(at, (.., bytes))| (nulls >> at & 1 == 0).then_some(&bytes[..]));
         flinkc_core::value::write_row(&mut row, &ty, values);
