@@ -82,7 +82,7 @@ impl Writer {
         shares.into_iter().for_each(|share| manifest.absorb(share.manifest));
         let in_time = files.sync(&folder).and_then(|()| check_time()).and_then(|()| self.folder.check_tenancy());
         in_time.inspect_err(|_| _ = files.remove(&Kind::Pages.path(&folder, file)))?;
-        let mut encoded = head().to_vec();
+        let mut encoded = head();
         files.replace(&Kind::Checkpoint.path(&folder, number), |out| {
             manifest.write_with_tail(&mut encoded).and_then(|()| out.write_all(&encoded))
         })?;

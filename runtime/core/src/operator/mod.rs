@@ -1,4 +1,4 @@
-//! The operators. Each is written once, generic over its kernels, and is a plain state machine.
+//! The operators. Each is written once, for any kernels, and is a plain state machine.
 
 mod batch;
 mod batched;

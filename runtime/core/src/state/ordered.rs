@@ -85,6 +85,12 @@ impl Entry<'_> {
         })
     }
 
+    /// Whether an ordered map holds `key`.
+    #[inline]
+    pub(crate) fn ordered_contains(&self, at: usize, key: &[u8]) -> bool {
+        !self.is_empty(at) && self.ordered_seek(at, key).next().is_some_and(|(found, ..)| found == key)
+    }
+
     /// The keys of an ordered map that are not less than `key`.
     pub fn ordered_seek(&self, at: usize, key: &[u8]) -> Ordered<'_> {
         self.descend(at, |heap, node| bytes::compare(key, heap.key_and_value(node).0).is_le())

@@ -163,7 +163,7 @@ impl<C: Combine> Matcher<C> {
             if self.joiner.shape.kind.pairs() {
                 self.joiner.emit_pair(cx, RowKind::Insert, side, row, partner, output.batch)?;
             }
-            if holds(entry, UNMATCHED[other], place) {
+            if entry.ordered_contains(UNMATCHED[other], place) {
                 self.joiner.emit_alone(cx, RowKind::Insert, side.other(), partner, true, output.batch)?;
                 self.newly_matched.extend(place.first_chunk());
             }
@@ -184,7 +184,7 @@ impl<C: Combine> Matcher<C> {
                     next = Some(expiry.min(next.unwrap_or(expiry)));
                     break;
                 }
-                if holds(entry, unmatched, place) {
+                if entry.ordered_contains(unmatched, place) {
                     self.joiner.emit_alone(cx, RowKind::Insert, side, row, false, output.batch)?;
                     output.flush_if_full(cx)?;
                 }
@@ -201,9 +201,4 @@ impl<C: Combine> Matcher<C> {
     fn expiry(&self, side: Side, time: i64) -> i64 {
         time.saturating_add(self.options.reach[side as usize]).saturating_add(1)
     }
-}
-
-#[inline]
-fn holds(entry: &Entry<'_>, at: usize, place: &[u8]) -> bool {
-    !entry.is_empty(at) && entry.ordered_seek(at, place).next().is_some_and(|(found, ..)| found == place)
 }

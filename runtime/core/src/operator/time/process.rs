@@ -134,8 +134,7 @@ impl Turn<'_> {
 }
 
 fn has_timer(entry: &Entry<'_>, clock: Clock, time: i64) -> bool {
-    let alarm = sortable_pair(time, clock as u64);
-    entry.ordered_seek(ALARMS, &alarm).next().is_some_and(|(found, ..)| found == alarm)
+    entry.ordered_contains(ALARMS, &sortable_pair(time, clock as u64))
 }
 
 fn fields(row: &DataType) -> &RowType {
