@@ -9,7 +9,7 @@ use flinkc_core::types::{Timestamp, Zone};
 use flinkc_core::value::{BytesAs, Row};
 use flinkc_core::{Batch, Field, Kind, Result, RowType, Value};
 
-use crate::format::print::{big_decimal, display};
+use crate::format::print::{big_decimal, display, java_time};
 use crate::options::{Checked, Options};
 use crate::stdout::write_lines;
 use crate::{Accepts, Connector, Insert, SinkPlan, Table};
@@ -68,11 +68,10 @@ pub fn java_text(out: &mut Vec<u8>, value: Option<Value<'_>>) {
             let mut buffer = itoa::Buffer::new();
             big_decimal(out, value.integer() < 0, buffer.format(value.integer().unsigned_abs()), scale.into());
         }
-        Kind::Time(_) => time_of_day(out, Timestamp::from_millis(value.time().millis().into()), false),
+        Kind::Time(_) => display(out, java_time(Timestamp::from_millis(value.time().millis().into()), false)),
         Kind::Timestamp(_) | Kind::TimestampLtz(_) => {
             let is_instant = matches!(value.ty.kind, Kind::TimestampLtz(_));
-            display(out, format_args!("{}T", value.timestamp().date()));
-            time_of_day(out, value.timestamp(), is_instant);
+            display(out, format_args!("{}T{}", value.timestamp().date(), java_time(value.timestamp(), is_instant)));
             out.extend(is_instant.then_some(b'Z'));
         }
         Kind::Array(_) => list(out, *b"[]", value.array().iter(), java_text),
@@ -86,21 +85,6 @@ pub fn java_text(out: &mut Vec<u8>, value: Option<Value<'_>>) {
             java_text(out, value);
         }),
         _ => display(out, value.display(&Zone::UTC, BytesAs::Utf8)),
-    }
-}
-
-/// Java leaves out zero seconds, and writes the fraction in groups of three digits.
-fn time_of_day(out: &mut Vec<u8>, timestamp: Timestamp, always_seconds: bool) {
-    let ((hour, minute, second), nanos) = (timestamp.time().hms(), timestamp.nanosecond());
-    display(out, format_args!("{hour:02}:{minute:02}"));
-    if always_seconds || second > 0 || nanos > 0 {
-        display(out, format_args!(":{second:02}"));
-    }
-    match nanos {
-        0 => {}
-        _ if nanos.is_multiple_of(1_000_000) => display(out, format_args!(".{:03}", nanos / 1_000_000)),
-        _ if nanos.is_multiple_of(1_000) => display(out, format_args!(".{:06}", nanos / 1_000)),
-        _ => display(out, format_args!(".{nanos:09}")),
     }
 }
 

@@ -6,7 +6,7 @@ use flinkc_core::{Batch, DataType, Error, Field, RowType};
 /// A table as its connector sees it. Computed columns, watermarks and NOT NULL checks on writing are the compiler's.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Table {
-    /// Its name, for messages.
+    /// Its name. Messages show it, and it is part of Kafka's transactional id and of the variables for its secrets.
     pub name: String,
     /// Its physical and metadata columns, in their declared order. A sink's table has no virtual ones.
     pub columns: Vec<Column>,

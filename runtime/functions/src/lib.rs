@@ -24,7 +24,7 @@
 //! `NUMERIC` and `ANY` take those families as they are. `T`, `K` and `V` stand for the common type of the arguments
 //! that use them, also inside `ARRAY<>`, `MAP<>` and `MULTISET<>`. `KEYWORD` takes a constant word such as a time
 //! unit. `= literal` is a default, and `...` marks a last parameter that repeats, zero times or more. The overload
-//! that needs the mildest casts wins, and among equals the first in its group.
+//! that needs the mildest casts wins, and among equals the first in [`GROUPS`].
 //!
 //! # The Rust types
 //!

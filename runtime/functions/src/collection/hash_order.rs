@@ -4,6 +4,8 @@
 
 use flinkc_core::{Kind, Value};
 
+use crate::hash::hash_code_of;
+
 /// The bucket of a string key in a map of `entries` entries.
 pub fn bucket(key: &[u8], entries: usize) -> usize {
     bucket_for(string_hash(key), entries)
@@ -11,20 +13,10 @@ pub fn bucket(key: &[u8], entries: usize) -> usize {
 
 /// The bucket of any key. It is 0 for the types whose hash depends on how Flink happens to hold the value.
 pub fn bucket_of(key: Value<'_>, entries: usize) -> usize {
-    let folded = |bits: u64| (bits ^ bits >> 32) as u32;
     let hash = match key.ty.kind {
         Kind::Char(_) | Kind::Varchar(_) => string_hash(key.bytes),
-        Kind::Boolean if key.boolean() => 1231,
-        Kind::Boolean => 1237,
-        Kind::TinyInt | Kind::SmallInt | Kind::Int | Kind::Date | Kind::Time(_) => key.integer() as u32,
-        Kind::BigInt => folded(key.integer() as u64),
-        Kind::Float => (key.float() as f32).to_bits(),
-        Kind::Double => folded(key.float().to_bits()),
-        Kind::Decimal(_, scale) => {
-            let words = key.integer().unsigned_abs().to_be_bytes();
-            let digits = words.as_chunks().0.iter().fold(0, |hash, &word| polynomial(hash, u32::from_be_bytes(word)));
-            polynomial(if key.integer() < 0 { digits.wrapping_neg() } else { digits }, scale.into())
-        }
+        Kind::Boolean | Kind::Date | Kind::Time(_) => hash_code_of(key) as u32,
+        _ if key.ty.kind.is_numeric() => hash_code_of(key) as u32,
         _ => 0,
     };
     bucket_for(hash, entries)
@@ -33,10 +25,6 @@ pub fn bucket_of(key: Value<'_>, entries: usize) -> usize {
 fn bucket_for(hash: u32, entries: usize) -> usize {
     let buckets = (entries * 4).div_ceil(3).next_power_of_two().max(16);
     (hash ^ hash >> 16) as usize & (buckets - 1)
-}
-
-fn polynomial(hash: u32, next: u32) -> u32 {
-    hash.wrapping_mul(31).wrapping_add(next)
 }
 
 /// Flink's variant of MurmurHash3, which takes each of the last bytes as a signed word of its own.

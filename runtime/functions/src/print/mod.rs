@@ -68,6 +68,24 @@ pub fn timestamp(out: &mut Vec<u8>, value: Timestamp, separator: u8) {
     room::fill(out, short::ROOM, |room| short::timestamp(room, value, separator));
 }
 
+/// A timestamp's time as Java's `toString` has it: the fraction is in groups of three digits, and only an instant shows
+/// seconds that are zero.
+pub fn java_time(timestamp: Timestamp, is_instant: bool) -> impl fmt::Display {
+    let ((hour, minute, second), nanos) = (timestamp.time().hms(), timestamp.nanosecond());
+    fmt::from_fn(move |f| {
+        write!(f, "{hour:02}:{minute:02}")?;
+        if is_instant || second > 0 || nanos > 0 {
+            write!(f, ":{second:02}")?;
+        }
+        match nanos {
+            0 => Ok(()),
+            _ if nanos.is_multiple_of(1_000_000) => write!(f, ".{:03}", nanos / 1_000_000),
+            _ if nanos.is_multiple_of(1_000) => write!(f, ".{:06}", nanos / 1_000),
+            _ => write!(f, ".{nanos:09}"),
+        }
+    })
+}
+
 /// Appends a binary value as Base64.
 pub fn base64(out: &mut Vec<u8>, bytes: &[u8]) {
     let start = out.len();

@@ -1,7 +1,5 @@
 //! Joining strings.
 
-use std::io::Write;
-
 use flinkc_core::row::check_size;
 use flinkc_core::types::Zone;
 use flinkc_core::value::BytesAs;
@@ -106,6 +104,5 @@ fn copy(out: &mut Vec<u8>, value: Value<'_>) {
 }
 
 fn print(out: &mut Vec<u8>, value: Value<'_>, zone: &Zone) {
-    // Writing to a vector cannot fail.
-    _ = write!(out, "{}", value.display(zone, BytesAs::Utf8));
+    crate::print::display(out, value.display(zone, BytesAs::Utf8));
 }

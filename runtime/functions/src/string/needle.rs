@@ -45,7 +45,7 @@ impl Needle {
         self.split(text).nth(index)
     }
 
-    /// The stretches of `text` between its places, of which there is at least one. It must not be empty.
+    /// The stretches of `text` between its places: at least one. The needle must not be empty.
     #[inline]
     pub fn split<'t>(&self, text: &'t [u8]) -> impl Iterator<Item = &'t [u8]> + Clone {
         let mut rest = Some(text);

@@ -13,10 +13,10 @@ pub mod rounding;
 pub mod span;
 #[cfg(test)]
 mod tests;
-
-pub use pattern::Strict;
 mod unit;
 mod zones;
+
+pub use pattern::Strict;
 
 crate::group!("Dates and times":
     clock::now,

@@ -18,6 +18,7 @@ use self::specifier::{Piece, Specifier};
 use super::chars;
 use crate::declaration::{Prepare, Rest};
 use crate::hash::hash_code_of;
+use crate::print::java_time;
 
 /// `format` with its specifiers, which are Java's (`%s`, `%05d`, `%,.2f`, `%2$x`), filled from `values`. NULL, with a
 /// warning, if a specifier is malformed, has no value or does not suit its value's type.
@@ -113,7 +114,9 @@ fn write(out: &mut String, specifier: &Specifier, value: Option<Value<'_>>, zone
 fn write_text(out: &mut String, value: Value<'_>, zone: &Zone) {
     match value.ty.kind {
         Kind::Boolean => _ = write!(out, "{}", value.boolean()),
-        Kind::Timestamp(_) | Kind::TimestampLtz(_) => time::write_iso(out, value.timestamp()),
+        Kind::Timestamp(_) | Kind::TimestampLtz(_) => {
+            _ = write!(out, "{}T{}", value.timestamp().date(), java_time(value.timestamp(), false));
+        }
         _ => _ = write!(out, "{}", value.display(zone, BytesAs::Hex)),
     }
 }

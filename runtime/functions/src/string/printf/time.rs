@@ -1,4 +1,4 @@
-//! The conversions of dates and times. Writing to a string cannot fail, so those results are dropped.
+//! The conversions of dates and times.
 
 use std::fmt::Write;
 
@@ -33,17 +33,4 @@ pub fn write(out: &mut String, field: char, value: Value<'_>, zone: &Zone) -> Op
     };
     let second = jiff::Timestamp::from_second(instant.millis().div_euclid(1000)).ok()?;
     write!(out, "{}", second.to_zoned_datetime(zone.rules().clone()).strftime(directive)).ok()
-}
-
-/// A timestamp as `%s` shows it: ISO 8601, without the seconds or the groups of three digits that are zero.
-pub fn write_iso(out: &mut String, timestamp: Timestamp) {
-    let ((hour, minute, second), nanosecond) = (timestamp.time().hms(), timestamp.nanosecond());
-    _ = write!(out, "{}T{hour:02}:{minute:02}", timestamp.date());
-    if second > 0 || nanosecond > 0 {
-        _ = write!(out, ":{second:02}");
-    }
-    if nanosecond > 0 {
-        _ = write!(out, ".{nanosecond:09}");
-        out.truncate(out.trim_end_matches("000").len());
-    }
 }
