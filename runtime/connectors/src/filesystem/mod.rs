@@ -10,6 +10,7 @@ mod listing;
 mod partition;
 pub mod partition_commit;
 mod parts;
+mod pipe;
 mod records;
 mod rolling;
 mod sink;
@@ -30,7 +31,7 @@ use regex_automata::meta::Regex;
 
 use crate::format::{BadRows, Decoder, EXACT_VALUES, Format, Medium, Schema, charset};
 use crate::options::{Checked, Options};
-use crate::{Accepts, Connector, Insert, Place, SinkPlan, SourcePlan, SourceTraits, Table, TableError};
+use crate::{Accepts, Connector, Insert, SinkPlan, SourcePlan, SourceTraits, Table, TableError};
 use partition::Partitioning;
 use partition_commit::PartitionCommit;
 use rolling::Rolling;
@@ -90,11 +91,8 @@ impl Settings {
             |&column: &usize| table.columns[column].metadata.is_none() && !table.partition_keys.contains(&column);
         let mut stored: Vec<_> = (0..table.columns.len()).filter(is_stored).collect();
         if stored.is_empty() {
-            let error = Error::new("the table has no column for its files to hold");
-            return Err(TableError {
-                place: Place::Table,
-                error: error.with_help("add one that is neither metadata nor a partition key"),
-            });
+            let help = "add one that is neither metadata nor a partition key";
+            return Err(TableError::of_table("the table has no column for its files to hold", help));
         }
         let mut schema = Schema::from(table.row_of(&stored));
         schema.key = table.primary_key.iter().filter_map(|column| stored.binary_search(column).ok()).collect();
@@ -110,10 +108,8 @@ impl Settings {
         let raw_charset = if is_raw { charset::option(options, "raw.charset")? } else { None };
         let monitor_interval = options.duration("source.monitor-interval")?;
         if monitor_interval == Some(Duration::ZERO) {
-            let error = Error::new("'source.monitor-interval' must be longer than 0");
-            return Err(
-                options.invalid("source.monitor-interval", error.with_help("leave it out to read the files once"))
-            );
+            let message = "'source.monitor-interval' must be longer than 0";
+            return options.refuse("source.monitor-interval", message, "leave it out to read the files once");
         }
         Ok(Self {
             path,
@@ -176,8 +172,8 @@ fn plan_source<'t>(table: &'t Table, options: &mut Options) -> Checked<SourcePla
     let decoder = settings.decoder(options)?;
     // The plan was made for inserts.
     if settings.is_changelog() && options.is_variable("format") {
-        let error = Error::new("a changelog format cannot come from the environment, since the plan depends on it");
-        return Err(options.invalid("format", error.with_help("write its name in the table's options")));
+        let message = "a changelog format cannot come from the environment, since the plan depends on it";
+        return options.refuse("format", message, "write its name in the table's options");
     }
     let upserts = decoder.as_ref().is_some_and(|(decoder, _)| decoder.gives_upserts());
     let traits = SourceTraits {
@@ -201,9 +197,8 @@ fn plan_source<'t>(table: &'t Table, options: &mut Options) -> Checked<SourcePla
 
 fn plan_sink<'t>(table: &'t Table, insert: &'t Insert, options: &mut Options) -> Checked<SinkPlan<'t>> {
     if let Some(column) = table.columns.iter().find(|column| column.metadata.is_some()) {
-        let error =
-            Error::new("the metadata of a file cannot be written").with_help("declare the column as METADATA VIRTUAL");
-        return Err(TableError { place: Place::Column(column.name.clone()), error });
+        let help = "declare the column as METADATA VIRTUAL";
+        return Err(TableError::of_column(&column.name, "the metadata of a file cannot be written", help));
     }
     let settings = Settings::new(table, options)?;
     let encoder = settings.format.map(|format| format.encoder(options, &settings.schema)).transpose()?;

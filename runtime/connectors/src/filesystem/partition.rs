@@ -12,7 +12,7 @@ use crate::format::notation::Notation;
 use crate::format::print::display;
 use crate::options::{Checked, Options};
 use crate::print::java_text;
-use crate::{Place, Table, TableError};
+use crate::{Table, TableError};
 
 /// A column of `PARTITIONED BY`.
 pub struct Key {
@@ -38,11 +38,8 @@ impl Partitioning {
         };
         let keys: Vec<_> = table.partition_keys.iter().map(key).collect();
         if let Some(key) = keys.iter().find(|key| key.ty.kind.is_nested() || key.ty.kind.is_interval()) {
-            let error = Error::new(format!("a partition key cannot have the type {}", key.ty.kind));
-            return Err(TableError {
-                place: Place::Column(key.name.clone()),
-                error: error.with_help("cast it to STRING"),
-            });
+            let message = format!("a partition key cannot have the type {}", key.ty.kind);
+            return Err(TableError::of_column(&key.name, message, "cast it to STRING"));
         }
         let default_name = options.text("partition.default-name").unwrap_or_else(|| "__DEFAULT_PARTITION__".into());
         Ok(Self { keys, default_name })

@@ -2,14 +2,14 @@
 
 use flinkc_core::error::quoted;
 use flinkc_core::row::{RowWriter, Slot, check_size};
-use flinkc_core::types::{Date, Decimal, Time, Timestamp, quote_identifier};
+use flinkc_core::types::{Date, Decimal, Time, Timestamp};
 use flinkc_core::value::{Fixed, as_text, begin_array, write_array, write_map_halves};
 use flinkc_core::{DataType, Error, Kind, Result, RowType, Value};
 use flinkc_functions::collection::hash_order;
 use smallvec::SmallVec;
 
 use super::notation::{Notation, fit_integer};
-use super::{Filled, Remarks};
+use super::{Filled, Remarks, in_field};
 
 pub const NANOS_PER_MILLI: i64 = 1_000_000;
 
@@ -201,7 +201,7 @@ pub fn write_fields(
     let mut row = RowWriter::new(out, ty.layout().fixed_size());
     ty.fields().iter().zip(ty.layout().slots()).try_for_each(|(field, &slot)| {
         let filled = read(&field.ty.kind, &mut row, slot).and_then(|filled| settle(filled, &field.ty, &mut row, slot));
-        filled.map_err(|error| error.at(format_args!("field {}", quote_identifier(&field.name))))
+        filled.map_err(|error| in_field(&field.name, error))
     })
 }
 

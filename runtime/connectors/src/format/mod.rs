@@ -1,4 +1,4 @@
-//! Formats turn bytes into rows and back. They know nothing of files: a connector brings the bytes.
+//! Formats turn bytes into rows and back. A connector brings the bytes, unless the format is a [`Seeker`].
 //!
 //! A [`Decoder`] only finds records and reads single fields. [`Output`] does what all formats share: projection,
 //! the filter, NOT NULL, and what becomes of a bad row.
@@ -51,7 +51,7 @@ pub use reader::{Bookmark, StreamReader};
 pub use registry::{FORMATS, Format, Medium, Schema};
 pub use window::LONGEST_LINE;
 
-use crate::{Bound, Place, TableError};
+use crate::{Bound, TableError};
 
 /// The bytes of an input that are not decoded yet, or the first of them.
 #[derive(Clone, Copy, Debug)]
@@ -206,6 +206,12 @@ impl Encoder for Unlinked {
 /// Refuses a column whose type a format cannot hold.
 pub fn unsupported_column(format: &str, field: &Field, help: &str) -> TableError {
     let (name, kind) = (quote_identifier(&field.name), &field.ty.kind);
-    let error = Error::new(format!("the format '{format}' cannot hold the column {name} of type {kind}"));
-    TableError { place: Place::Column(field.name.clone()), error: error.with_help(help) }
+    let message = format!("the format '{format}' cannot hold the column {name} of type {kind}");
+    TableError::of_column(&field.name, message, help)
+}
+
+/// Names a field of a row in an error.
+#[cold]
+fn in_field(name: &str, error: Error) -> Error {
+    error.at(format_args!("field {}", quote_identifier(name)))
 }

@@ -1,4 +1,5 @@
-//! Integers, dates and times in their standard notation. Each function reads all of the text, or gives `None`.
+//! Integers, dates and times in their standard notation. A function that returns no rest reads all of the text,
+//! or gives `None`.
 
 use flinkc_core::types::calendar::{MILLIS_PER_DAY, days_from_civil};
 use flinkc_core::types::{Date, Time, Timestamp};

@@ -5,8 +5,8 @@ use flinkc_core::row::{self, Repr, RowWriter, Slot};
 use flinkc_core::{Error, Kind, Result, RowKind, RowType};
 
 use super::{Decoder, Encoder, Filled, Input, Output, unsupported_column};
+use crate::TableError;
 use crate::options::{Checked, Options};
-use crate::{Place, TableError};
 
 pub fn decoder(options: &mut Options, fields: &RowType) -> Checked<Box<dyn Decoder>> {
     Ok(Box::new(Raw::new(options, fields)?))
@@ -25,9 +25,10 @@ struct Raw {
 impl Raw {
     fn new(options: &mut Options, fields: &RowType) -> Checked<Self> {
         let [field] = fields.fields() else {
-            let error = Error::new(format!("the format 'raw' holds one column, not {}", fields.fields().len()));
-            let error = error.with_help("declare one STRING column for the whole line, or use 'csv' or 'json'");
-            return Err(TableError { place: Place::Table, error });
+            return Err(TableError::of_table(
+                format!("the format 'raw' holds one column, not {}", fields.fields().len()),
+                "declare one STRING column for the whole line, or use 'csv' or 'json'",
+            ));
         };
         let kind = field.ty.kind.clone();
         if !(kind.is_text() || kind.is_binary() || kind.is_integer() || kind.is_float() || kind == Kind::Boolean) {

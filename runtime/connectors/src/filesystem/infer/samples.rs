@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use flinkc_core::{Error, Result};
 
 use crate::filesystem::cannot;
-use crate::filesystem::stream::{self, Content, Pipe, display_name};
+use crate::filesystem::pipe::Pipe;
+use crate::filesystem::stream::{self, Content, display_name};
 use crate::format::guess::Sample;
 use crate::format::is_json;
 

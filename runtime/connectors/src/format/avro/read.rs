@@ -47,9 +47,8 @@ pub struct Rows {
 impl Rows {
     pub fn new(schema: Schema, fields: &RowType, expected: Option<&Schema>) -> Result<Self> {
         let (ty, expected) = (Kind::Row(fields.clone().into()), expected.map(|schema| (schema, schema.root)));
-        let has_records = schema.branches(schema.root).iter().any(|&id| matches!(schema[id], Type::Record(_)));
         let root = match fields.fields() {
-            _ if has_records => Reader::new(&schema, schema.root, &ty, expected)?,
+            _ if schema.has_records() => Reader::new(&schema, schema.root, &ty, expected)?,
             // A key is often a bare string or number.
             [only] => {
                 let value = Reader::new(&schema, schema.root, &only.ty.kind, expected)?;

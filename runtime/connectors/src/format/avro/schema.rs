@@ -103,6 +103,11 @@ impl Schema {
         if let Type::Union(branches) = &self[id] { branches.clone() } else { vec![id] }
     }
 
+    /// Whether the root is a record, or a union with one.
+    pub fn has_records(&self) -> bool {
+        self.branches(self.root).iter().any(|&id| matches!(self[id], Type::Record(_)))
+    }
+
     fn add(&mut self, json: &Json, namespace: &str) -> Result<Id> {
         let name = match json.get("type").unwrap_or(json) {
             Json::String(name) => name.as_str(),

@@ -7,6 +7,7 @@ use flinkc_core::{DataType, Error, Kind, Result, RowType, Value};
 use super::binary::{write_bytes, write_items, write_long};
 use super::schema::{Id, Meaning, Member, Schema, Type};
 use crate::format::datum::{NANOS_PER_MILLI, entry_types, units_since_epoch};
+use crate::format::in_field;
 
 /// How a SQL type becomes a type of the schema.
 enum Writer {
@@ -33,9 +34,8 @@ impl Rows {
     /// Fails unless the schema has a place for each column, and a value for each of its own fields.
     pub fn new(schema: &Schema, fields: &RowType) -> Result<Self> {
         let ty = Kind::Row(fields.clone().into()).not_null();
-        let has_records = schema.branches(schema.root).iter().any(|&id| matches!(schema[id], Type::Record(_)));
         let root = match fields.fields() {
-            [only] if !has_records => {
+            [only] if !schema.has_records() => {
                 Writer::Record(vec![Origin::Field(0, Writer::new(schema, schema.root, &only.ty.kind)?)])
             }
             _ => Writer::new(schema, schema.root, &ty.kind)?,
@@ -117,10 +117,6 @@ impl Writer {
         }
         Ok(())
     }
-}
-
-fn in_field(name: &str, error: Error) -> Error {
-    error.at(format_args!("field {}", quote_identifier(name)))
 }
 
 fn holds(ty: &Type, kind: &Kind) -> bool {

@@ -8,7 +8,7 @@ mod envelopes;
 #[cfg(test)]
 mod tests;
 
-use flinkc_core::{DataType, Error};
+use flinkc_core::DataType;
 use regex_automata::meta::Regex;
 
 pub use envelopes::{CANAL, DEBEZIUM, MAXWELL, OGG};
@@ -93,8 +93,8 @@ impl Envelope {
 
     pub fn encoder(&'static self, options: &mut Options, schema: &Schema) -> Checked<Box<dyn Encoder>> {
         if self.reading(options, schema)?.includes_schema {
-            let error = Error::new("an event cannot be written with its schema");
-            return Err(options.invalid("schema-include", error.with_help("remove the option, which is for reading")));
+            let message = "an event cannot be written with its schema";
+            return options.refuse("schema-include", message, "remove the option, which is for reading");
         }
         let settings = Settings::new(options, self.format, &schema.fields)?;
         Ok(Box::new(encode::EventEncoder::new(self, settings, schema.fields.clone())))
@@ -104,11 +104,11 @@ impl Envelope {
         const MODE: &str = "changelog-mode";
         let upserts = options.choice(MODE, &[("all", false), ("upsert", true)])?.unwrap_or(false);
         if options.is_deferred(MODE) {
-            let error = Error::new("the changelog mode cannot come from the environment, since the plan depends on it");
-            return Err(options.invalid(MODE, error.with_help("write it here")));
+            let message = "the changelog mode cannot come from the environment, since the plan depends on it";
+            return options.refuse(MODE, message, "write it here");
         } else if upserts && schema.key.is_empty() {
-            let error = Error::new("upserts go by the primary key, and the events hold none");
-            return Err(options.invalid(MODE, error.with_help("declare one, as in PRIMARY KEY (id) NOT ENFORCED")));
+            let message = "upserts go by the primary key, and the events hold none";
+            return options.refuse(MODE, message, "declare one, as in PRIMARY KEY (id) NOT ENFORCED");
         }
         let mut selectors = Vec::new();
         for &key in self.selectors {

@@ -107,18 +107,19 @@ impl Naming {
 
 /// The value of the HTTP header.
 fn authorization(options: &mut Options, in_url: Option<String>) -> Checked<Option<String>> {
+    let either = |options: &mut Options, key: &str| {
+        options.text(key).or(options.text(&format!("properties.{}", key.replace('-', "."))))
+    };
     for (key, known) in [
         ("basic-auth.credentials-source", ["USER_INFO", "URL"]),
         ("bearer-auth.credentials-source", ["STATIC_TOKEN"; 2]),
     ] {
-        let source = options.text(key).or(options.text(&format!("properties.{}", key.replace('-', "."))));
-        if let Some(source) = source.filter(|source| !known.contains(&source.trim())) {
+        if let Some(source) = either(options, key).filter(|source| !known.contains(&source.trim())) {
             let message = format!("credentials from {} are not supported yet", quoted(source));
             return options.refuse(key, message, format!("use '{}'", known[0]));
         }
     }
-    let mut either = |key: &str| options.text(key).or(options.text(&format!("properties.{}", key.replace('-', "."))));
-    let (user, token) = (either("basic-auth.user-info").or(in_url), either("bearer-auth.token"));
+    let (user, token) = (either(options, "basic-auth.user-info").or(in_url), either(options, "bearer-auth.token"));
     let basic = user.map(|user| format!("Basic {}", base64::engine::general_purpose::STANDARD.encode(user)));
     Ok(basic.or(token.map(|token| format!("Bearer {}", token.trim()))))
 }

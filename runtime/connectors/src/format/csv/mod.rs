@@ -17,7 +17,7 @@ mod split;
 mod tests;
 mod vectors;
 
-use flinkc_core::{Error, Kind, RowType};
+use flinkc_core::{Kind, RowType};
 
 use super::notation::Notation;
 use super::{Decoder, Encoder, unsupported_column};
@@ -168,8 +168,8 @@ fn symbols(options: &mut Options) -> Checked<[Symbol; 3]> {
     const KEYS: [&str; 3] = ["field-delimiter", "quote-character", "escape-character"];
     let unquoted = options.flag("disable-quote-character")?;
     if unquoted && options.is_set(KEYS[1]) {
-        let error = Error::new("a quote character is set, but quoting is disabled");
-        return Err(options.invalid(KEYS[1], error.with_help("remove one of the two options")));
+        let message = "a quote character is set, but quoting is disabled";
+        return options.refuse(KEYS[1], message, "remove one of the two options");
     }
     let mut symbols = [Symbol::new(','), if unquoted { Symbol::NONE } else { Symbol::new('"') }, Symbol::NONE];
     for (symbol, key) in symbols.iter_mut().zip(KEYS) {
@@ -178,9 +178,9 @@ fn symbols(options: &mut Options) -> Checked<[Symbol; 3]> {
     }
     let [delimiter, quote, escape] = symbols;
     if delimiter != Symbol::NONE && (delimiter == quote || delimiter == escape) {
-        let error = Error::new("the field delimiter is also the quote or escape character");
+        let message = "the field delimiter is also the quote or escape character";
         let key = KEYS.into_iter().find(|key| options.is_set(key)).unwrap_or(KEYS[0]);
-        return Err(options.invalid(key, error.with_help("give each a character of its own")));
+        return options.refuse(key, message, "give each a character of its own");
     }
     // A quote already escapes a quote.
     Ok([delimiter, quote, if escape == quote { Symbol::NONE } else { escape }])

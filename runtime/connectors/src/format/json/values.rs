@@ -2,7 +2,7 @@
 
 use flinkc_core::error::quoted;
 use flinkc_core::row::{RowWriter, Scalar, Slot, check_size};
-use flinkc_core::types::{Decimal, quote_identifier};
+use flinkc_core::types::Decimal;
 use flinkc_core::value::{Fixed, begin_array, write_array, write_map_halves};
 use flinkc_core::{DataType, Error, Kind, Result};
 use flinkc_functions::collection::hash_order;
@@ -13,7 +13,7 @@ use super::keys::Found;
 use super::reader::{Entries, Entry, Fields, Inner, Reader};
 use crate::format::notation::{Notation, decode_base64, fit_integer};
 use crate::format::usual::{self, Job};
-use crate::format::{Filled, Remarks, parse, try_build};
+use crate::format::{Filled, Remarks, in_field, parse, try_build};
 
 pub struct Conversion<'a> {
     pub settings: &'a Settings,
@@ -182,7 +182,7 @@ impl Conversion<'_> {
         }
         for (field, &slot) in ty.fields().iter().zip(ty.layout().slots()) {
             let read = self.field(fields, slot.index, object, &mut row, slot);
-            self.settle(read.map_err(|error| in_field(&field.name, &error)), &field.ty, &mut row, slot)?;
+            self.settle(read.map_err(|error| in_field(&field.name, error)), &field.ty, &mut row, slot)?;
         }
         Ok(())
     }
@@ -251,10 +251,4 @@ impl Job for Store<'_, '_> {
     fn run<T: Scalar>(self, mut read: impl FnMut(usual::Field<'_>) -> Option<T>) -> bool {
         read(self.field).map(|value| self.row.set(self.slot.offset, value)).is_some()
     }
-}
-
-#[cold]
-fn in_field(name: &str, error: &Error) -> Error {
-    let located = Error::new(format!("field {}: {}", quote_identifier(name), error.message()));
-    error.help().into_iter().fold(located, Error::with_help)
 }

@@ -1,14 +1,14 @@
 //! Reads messages straight into rows. Fields go by name, and those that no column has are skipped.
 
 use flinkc_core::row::{RowWriter, Slot};
-use flinkc_core::types::{Date, Decimal, Timestamp, quote_identifier};
+use flinkc_core::types::{Date, Decimal, Timestamp};
 use flinkc_core::{Error, Kind, Result, RowKind, RowType, varint};
 use prost_reflect::{FieldDescriptor, Kind as Type, MessageDescriptor, Value as Preset};
 use smallvec::SmallVec;
 
 use super::wire::{Item, Shape, each_field, malformed};
 use crate::format::datum::{self, Datum, entry_types, mismatch};
-use crate::format::{Fault, Filled, Output, Remarks, try_build};
+use crate::format::{Fault, Filled, Output, Remarks, in_field, try_build};
 
 /// How a message becomes a row.
 pub struct Message {
@@ -49,7 +49,7 @@ impl Message {
                 descriptor.get_field_by_name(&column.name).or_else(|| descriptor.get_field_by_json_name(&column.name));
             numbers.extend(found.as_ref().map(|field| (field.number(), index)));
             let field = found.map(|field| Field::new(&field, &column.ty.kind, reads_defaults)).transpose();
-            fields.push(field.map_err(|error| error.at(format_args!("field {}", quote_identifier(&column.name))))?);
+            fields.push(field.map_err(|error| in_field(&column.name, error))?);
         }
         numbers.sort_unstable();
         Ok(Self { fields, numbers })

@@ -10,7 +10,7 @@ use prost_reflect::{Cardinality, FieldDescriptor, Kind as Type, MessageDescripto
 
 use super::wire::{Shape, write_sized};
 use crate::format::datum::entry_types;
-use crate::format::print;
+use crate::format::{in_field, print};
 
 /// How a row becomes a message. Each field has its place in the row, and they are in the order of their numbers.
 pub struct Message(Vec<(usize, Field)>);
@@ -33,10 +33,6 @@ enum Content {
     Entry(Box<[Field; 2]>),
     Wrapper(Box<Field>),
     Timestamp,
-}
-
-fn in_field(name: &str, error: Error) -> Error {
-    error.at(format_args!("field {}", quote_identifier(name)))
 }
 
 impl Message {
