@@ -9,7 +9,7 @@ use flinkc_core::row::Narrowing;
 use flinkc_core::types::quote_identifier;
 use flinkc_core::{Batch, Field, RowType};
 
-use crate::convert::{RowBuilder, located};
+use crate::convert::RowBuilder;
 use crate::{Changes, Error, Record, Result, RowKind, Timestamp, TimestampLtz};
 
 /// How many staged batches are kept for the next call, so that one huge call does not hold on to its memory.
@@ -130,7 +130,7 @@ impl Engine {
                 &mut RowBuilder::new(batch.begin(fixed_size.unwrap_or_else(|| ty.layout().fixed_size())), ty.fields()),
             )
             .and_then(|()| batch.commit(kind))
-            .map_err(|error| located(format_args!("a row of {}", quote_identifier(name)), &error))?;
+            .map_err(|error| error.at(format_args!("a row of {}", quote_identifier(name))))?;
         }
         self.push_staged(table, last + 1)?;
         Ok(self.changes())

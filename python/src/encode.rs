@@ -1,4 +1,4 @@
-//! Python's values as SQL's. A value that its type does not hold is an error, and is never cut short or guessed at.
+//! Python's values as SQL's. A value that its type does not hold is an error, apart from surplus digits of a fraction.
 
 use flinkc_core::row::{Repr, RowWriter, Slot, check_size};
 use flinkc_core::types::{Date, Decimal, Time, Timestamp, quote_identifier};

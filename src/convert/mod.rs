@@ -132,9 +132,3 @@ pub fn foreign(error: impl Display) -> Error {
         None => Error::new(text),
     }
 }
-
-/// The same error, after words that say where it arose.
-#[cold]
-pub fn located(place: impl Display, error: &Error) -> Error {
-    error.help().into_iter().fold(Error::new(format!("{place}: {}", error.message())), Error::with_help)
-}

@@ -4,7 +4,7 @@ use flinkc_core::row::{RowWriter, Scalar, check_size};
 use flinkc_core::types::quote_identifier;
 use flinkc_core::{Context, DataType, Field, Kind};
 
-use super::{ToSql, located};
+use super::ToSql;
 use crate::Result;
 
 /// Takes one value in its encoded form.
@@ -104,7 +104,7 @@ impl<'a> RowBuilder<'a> {
     pub fn set(&mut self, index: usize, offset: usize, value: &impl ToSql) -> Result<()> {
         let field = &self.fields[index];
         let written = value.write(&field.ty, Slot { writer: &mut self.writer, index, offset });
-        written.map_err(|error| located(quote_identifier(&field.name), &error))
+        written.map_err(|error| error.at(quote_identifier(&field.name)))
     }
 
     /// Sets the next field.

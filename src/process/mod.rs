@@ -15,7 +15,7 @@ use flinkc_core::value::Row;
 use flinkc_core::{Context as Arena, DataType, Field, Given, Kind, Value};
 
 pub use self::state::{ListState, MapState, Stored, ValueState};
-use crate::convert::{Place, Returned, RowBuilder, located};
+use crate::convert::{Place, Returned, RowBuilder};
 use crate::function::guarded;
 use crate::{Error, FromSql, Result, RowKind, SqlType, Timestamp, ToSql};
 
@@ -107,7 +107,7 @@ impl<'b> Context<'_, 'b> {
 
     /// Emits a row: a value if the output has one column, and else a tuple.
     pub fn emit(&mut self, row: impl ToSql) -> Result<()> {
-        self.emit_at(0, &row).map_err(|error| located("the output", &error))
+        self.emit_at(0, &row).map_err(|error| error.at("the output"))
     }
 
     /// Emits a row to a side output.
@@ -115,7 +115,7 @@ impl<'b> Context<'_, 'b> {
         let (all, has_time) = (fields(&self.0.options.output), !self.0.options.times.is_empty());
         let names = all[self.0.key.ty.fields().len() + 1..all.len() - usize::from(has_time)].iter().map(|it| &it.name);
         let position = find("side output", output, names)?;
-        self.emit_at(position + 1, &row).map_err(|error| located(format_args!("the side output `{output}`"), &error))
+        self.emit_at(position + 1, &row).map_err(|error| error.at(format_args!("the side output `{output}`")))
     }
 
     fn emit_at<T: ToSql>(&mut self, output: usize, row: &T) -> Result<()> {
@@ -143,8 +143,7 @@ fn find<'n>(what: &str, name: &str, mut names: impl Iterator<Item = &'n String> 
 
 fn field<'a, T: FromSql>(row: Row<'a>, column: &str) -> Result<T::Item<'a>> {
     let position = find("column", column, row.ty.fields().iter().map(|field| &field.name))?;
-    read::<T>(&row.ty.fields()[position].ty.kind, row.get(position))
-        .map_err(|error| located(quote_identifier(column), &error))
+    read::<T>(&row.ty.fields()[position].ty.kind, row.get(position)).map_err(|error| error.at(quote_identifier(column)))
 }
 
 fn check<T: SqlType + ?Sized>(kind: &Kind) -> Result<()> {

@@ -7,7 +7,6 @@ use flinkc_core::state::Collection;
 use flinkc_core::value::{Value, write_sort_key};
 
 use super::{Context, check, encode, encode_row, fields, find, read};
-use crate::convert::located;
 use crate::{Error, FromSql, Result, ToSql};
 
 /// A Rust type that state can hold: one that borrows nothing, such as `String` and unlike `&str`.
@@ -45,7 +44,7 @@ impl<'b> Context<'_, 'b> {
     /// The state that was declared with `map_state`.
     pub fn map<K: Stored, V: Stored>(&mut self, name: &str) -> Result<MapState<'_, 'b, K, V>> {
         let handle = self.handle::<V>(name, Collection::OrderedMap, "map")?;
-        check::<K>(&fields(&handle.declaration.ty)[1].ty.kind).map_err(|error| handle.blame(&error))?;
+        check::<K>(&fields(&handle.declaration.ty)[1].ty.kind).map_err(|error| handle.blame(error))?;
         Ok(MapState(handle, PhantomData))
     }
 
@@ -57,30 +56,30 @@ impl<'b> Context<'_, 'b> {
             true => check::<T>(&fields(&handle.declaration.ty)[0].ty.kind),
             false => Err(Error::new(format!("it is not declared as a {sort}"))),
         };
-        checked.map_err(|error| handle.blame(&error)).map(|()| handle)
+        checked.map_err(|error| handle.blame(error)).map(|()| handle)
     }
 }
 
 impl<'b> Handle<'_, 'b> {
-    fn blame(&self, error: &Error) -> Error {
-        located(format_args!("the state `{}`", self.declaration.name), error)
+    fn blame(&self, error: Error) -> Error {
+        error.at(format_args!("the state `{}`", self.declaration.name))
     }
 
     fn decode<T: Stored>(&self, row: &[u8], field: usize) -> Result<T> {
         let ty = &self.declaration.ty;
-        read::<T>(&fields(ty)[field].ty.kind, Value::new(ty, row).row().get(field)).map_err(|error| self.blame(&error))
+        read::<T>(&fields(ty)[field].ty.kind, Value::new(ty, row).row().get(field)).map_err(|error| self.blame(error))
     }
 
     fn encode(&self, value: &impl ToSql, key: Option<&impl ToSql>) -> Result<&'b [u8]> {
         let row = encode_row(self.turn.cx, &self.declaration.ty, |row| {
             row.push(value).and_then(|()| key.map_or(Ok(()), |key| row.push(key)))
         });
-        row.map_err(|error| self.blame(&error))
+        row.map_err(|error| self.blame(error))
     }
 
     fn sort_key(&self, key: &impl ToSql) -> Result<&'b [u8]> {
         let ty = &fields(&self.declaration.ty)[1].ty;
-        let key = encode(self.turn.cx, ty, key).map_err(|error| self.blame(&error))?;
+        let key = encode(self.turn.cx, ty, key).map_err(|error| self.blame(error))?;
         Ok(self.turn.cx.build(|out| write_sort_key(out, key.map(|bytes| Value::new(ty, bytes)))))
     }
 

@@ -126,9 +126,8 @@ rows!(A B C D E F G H I J K L);
 #[track_caller]
 fn interval(count: Expr, kind: Kind, unit: i64) -> Expr {
     let of = |amount: i64| Expr::encoded(kind.clone(), &Fixed::integer(&kind, amount.into()));
-    let Form::Literal(literal) = &count.0.form else { return count * of(unit) };
-    let Some(value) = literal.as_value().filter(|value| value.ty.kind.is_integer()) else { return count * of(unit) };
-    match (value.integer() as i64).checked_mul(unit) {
+    let Some(number) = count.as_integer() else { return count * of(unit) };
+    match number.checked_mul(unit) {
         Some(amount) if kind == Kind::IntervalMillis || i32::try_from(amount).is_ok() => of(amount),
         _ => Expr::invalid("this interval is out of range".into(), "use a smaller number"),
     }

@@ -57,7 +57,7 @@ pub(crate) enum Form {
     /// An aggregate, and the condition for a row to count.
     Filtered,
     Over(Box<Over>),
-    /// `start`, `end`, `rowtime` or `proctime` of a group window.
+    /// `start`, `end` or `rowtime` of a group window.
     WindowProperty(&'static str),
     /// A number of rows, as a window's size or a frame's end. Without an operand it has no bound.
     Rows,
@@ -119,6 +119,12 @@ impl Expr {
 
     pub(crate) fn as_column(&self) -> Option<&str> {
         if let Form::Column(name) = &self.0.form { Some(name) } else { None }
+    }
+
+    /// Its value, if it is a literal of an integer type.
+    pub(crate) fn as_integer(&self) -> Option<i64> {
+        let Form::Literal(literal) = &self.0.form else { return None };
+        literal.as_value().filter(|value| value.ty.kind.is_integer()).map(|value| value.integer() as i64)
     }
 
     /// The expression under any alias, and the names of that.

@@ -46,7 +46,7 @@ impl Translator<'_> {
         let (end, is_negated) = unsigned(end);
         let distance = match (&end.0.form, end.0.operands.first()) {
             (Form::RangeEnd(false), _) => return Ok(Bound::CurrentRow),
-            (Form::Rows, Some(count)) if whole(count) == Some(0) => return Ok(Bound::CurrentRow),
+            (Form::Rows, Some(count)) if count.as_integer() == Some(0) => return Ok(Bound::CurrentRow),
             (Form::Rows | Form::RangeEnd(true), count) => count,
             _ => Some(end),
         };
@@ -99,7 +99,8 @@ impl Translator<'_> {
             )
             .help("use `with_windows`, and group by window_start and window_end"));
         }
-        let count = |length: &Expr| matches!(length.0.form, Form::Rows).then(|| whole(length.0.operands.first()?))?;
+        let count =
+            |length: &Expr| matches!(length.0.form, Form::Rows).then(|| length.0.operands.first()?.as_integer())?;
         let extent =
             match intervals.iter().map(|length| count(length).filter(|&rows| rows > 0)).collect::<Option<Vec<_>>>() {
                 Some(counts) if window.function != WindowFunction::Session => {
@@ -162,9 +163,4 @@ impl Translator<'_> {
 /// An expression without its minus sign, and whether it had one.
 fn unsigned(expr: &Expr) -> (&Expr, bool) {
     if let ([inner], true) = (&expr.0.operands[..], expr.is_call("-")) { (inner, true) } else { (expr, false) }
-}
-
-fn whole(expr: &Expr) -> Option<i64> {
-    let Form::Literal(literal) = &expr.0.form else { return None };
-    literal.as_value().filter(|value| value.ty.kind.is_integer()).map(|value| value.integer() as i64)
 }
