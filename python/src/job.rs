@@ -188,9 +188,10 @@ impl Run {
             .map_or(Err(RecvTimeoutError::Disconnected), |it| it.recv_timeout(patience))
     }
 
-    /// Waits for the thread, unless this is that thread, as when a collection of garbage ends a job from within.
+    /// Waits for the thread. A job's own thread does not wait for a cancelled job, which may be its own: a collection of
+    /// garbage can end a job from within.
     fn join(&self) -> Result<()> {
-        if thread::current().name() == Some("flinkc-0") {
+        if self.is_cancelled() && thread::current().name() == Some("flinkc-0") {
             return Ok(());
         }
         let join = |thread: JoinHandle<_>| thread.join().unwrap_or_else(|_| Err(Error::new("the job has panicked")));

@@ -533,6 +533,8 @@ class Expression:
         return apply("SPLIT_INDEX", self, separator, index)
 
     def str_to_map(self, list_delimiter: object = None, key_value_delimiter: object = None) -> Expression:
+        if list_delimiter is None and key_value_delimiter is not None:
+            list_delimiter = ","
         return apply("STR_TO_MAP", self, *given(list_delimiter, key_value_delimiter))
 
     def elt(self, *exprs: object) -> Expression:
@@ -572,6 +574,8 @@ class Expression:
         return apply("ARRAY_SLICE", self, start_offset, *given(end_offset))
 
     def array_sort(self, ascending_order: object = None, null_first: object = None) -> Expression:
+        if ascending_order is None and null_first is not None:
+            ascending_order = True
         return apply("ARRAY_SORT", self, *given(ascending_order, null_first))
 
     def array_union(self, array: object) -> Expression:

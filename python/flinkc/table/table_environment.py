@@ -106,6 +106,8 @@ class TableEnvironment:
             return self._of_rows(rows, schema, Schema())
         if rows and isinstance(rows[0], dict):
             keys = sorted({key for row in rows for key in row})
+            # Names that are the keys give their order. Any others rename them.
+            keys = list(schema) if schema and sorted(schema) == keys else keys
             rows, schema = [[row.get(key) for key in keys] for row in rows], schema or keys
         if rows and (isinstance(rows[0], str | bytes) or not isinstance(rows[0], Iterable)):
             raise TypeError(f"{rows[0]!r} is no row; put each value in a tuple, or give its type as the schema")
