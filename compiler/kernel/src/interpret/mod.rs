@@ -1,4 +1,5 @@
-//! Runs the IR directly. It folds constants and is the reference in tests; it never runs a user's job.
+//! Runs the IR directly. It folds constants, tries filters on samples and is the reference in tests; it never runs a
+//! user's job.
 
 mod datum;
 

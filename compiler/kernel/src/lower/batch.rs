@@ -6,8 +6,8 @@ use flinkc_plan::Expr;
 use flinkc_plan::aggregate::AggregateCall;
 use flinkc_plan::physical::{EquiJoin, Operator, PhysicalNode};
 
+use super::Lowering;
 use super::join::JoinParts;
-use super::{Lowering, accumulator, empty_set};
 use crate::operators::Blueprint;
 
 impl Lowering<'_> {
@@ -37,11 +37,7 @@ impl Lowering<'_> {
         keys: &[Expr],
         calls: &[AggregateCall],
     ) -> Blueprint {
-        let input = &self.input(node, 0).columns;
-        let key = self.key(format!("{name} key"), keys, input);
-        let mut set = empty_set(name.into(), "Accumulator");
-        let (layout, _) = accumulator::lower(&mut set, calls, input, &node.columns[..keys.len()], false);
-        let accumulator = self.add(set, layout.size);
+        let ([key, accumulator], layout) = self.accumulate(node, name, keys, calls);
         match node.operator {
             Operator::HashAggregate { is_partial, .. } if !keys.is_empty() => {
                 Blueprint::HashAggregate { key, accumulator, layout, is_partial }

@@ -23,7 +23,9 @@ use std::sync::Arc;
 use flinkc_connectors::console::ResultTable;
 use flinkc_core::checkpoint::StateOptions;
 use flinkc_core::row::RowWriter;
+use flinkc_core::state::StateLayout;
 use flinkc_core::value::Collation;
+use flinkc_plan::aggregate::AggregateCall;
 use flinkc_plan::job::{Settings, Target, TimeSettings};
 use flinkc_plan::logical::{SortKey, layout};
 use flinkc_plan::physical::{Operator, PhysicalNode, PhysicalPlan};
@@ -168,6 +170,35 @@ impl<'a> Lowering<'a> {
 
     fn key(&mut self, name: String, keys: &[Expr], input: &[Column]) -> KernelsId {
         self.add(transform(name, input, |builder| builder.emit_key(keys)), 0)
+    }
+
+    /// The kernels for the key and the accumulator of an aggregation.
+    fn accumulate(
+        &mut self,
+        node: &PhysicalNode,
+        name: &str,
+        keys: &[Expr],
+        calls: &[AggregateCall],
+    ) -> ([KernelsId; 2], StateLayout) {
+        let input = self.input(node, 0);
+        let key = self.key(format!("{name} key"), keys, &input.columns);
+        let (accumulator, layout) =
+            self.accumulator(name, calls, &input.columns, &node.columns[..keys.len()], input.updates());
+        ([key, accumulator], layout)
+    }
+
+    fn accumulator(
+        &mut self,
+        name: &str,
+        calls: &[AggregateCall],
+        input: &[Column],
+        keys: &[Column],
+        retracts: bool,
+    ) -> (KernelsId, StateLayout) {
+        let mut set = empty_set(name.into(), "Accumulator");
+        let layout;
+        (layout, self.accumulator_parts) = accumulator::lower(&mut set, calls, input, keys, retracts);
+        (self.add(set, layout.size), layout)
     }
 
     fn add(&mut self, set: KernelSet, entry_size: usize) -> KernelsId {

@@ -62,7 +62,7 @@ impl Builder<'_> {
             Node::Call(call) => {
                 let operand = self.operation(sql, &call.op, &call.arguments);
                 let operand = self.bind_if_larger(operand, LARGEST_INLINE);
-                self.enforce_not_null(operand, &sql.ty, sql)
+                self.enforce_not_null(operand, sql)
             }
         };
         if !sql.is_volatile() {
@@ -128,12 +128,12 @@ impl Builder<'_> {
     }
 
     /// A `DECIMAL` that overflows is NULL, which a NOT NULL type cannot hold.
-    pub fn enforce_not_null(&mut self, operand: Operand, ty: &DataType, sql: &Sql) -> Operand {
-        if ty.nullable {
+    fn enforce_not_null(&mut self, operand: Operand, sql: &Sql) -> Operand {
+        if sql.ty.nullable {
             return operand;
         }
         self.fail_if(operand.null, |builder| Failure {
-            message: format!("a result computed from `{}` does not fit {ty}", sql.display(&builder.columns)),
+            message: format!("a result computed from `{}` does not fit {}", sql.display(&builder.columns), sql.ty),
             help: "CAST the operands to DOUBLE, or to a DECIMAL with fewer digits after the point".into(),
         });
         Operand::present(operand.value)

@@ -7,7 +7,7 @@ use flinkc_plan::logical::Rank;
 use flinkc_plan::physical::{ChangelogMode, EquiJoin, PhysicalNode};
 
 use super::join::JoinParts;
-use super::{Lowering, accumulator, empty_set};
+use super::{Lowering, accumulator};
 use crate::job::KernelsId;
 use crate::operators::Blueprint;
 
@@ -22,15 +22,8 @@ impl Lowering<'_> {
         keys: &[Expr],
         calls: &[AggregateCall],
     ) -> Blueprint {
-        let input = self.input(node, 0);
-        let key = self.key(format!("{name} key"), keys, &input.columns);
-        let mut set = empty_set(name.into(), "Accumulator");
-        let retracts = input.updates();
-        let mut layout;
-        (layout, self.accumulator_parts) =
-            accumulator::lower(&mut set, calls, &input.columns, &node.columns[..keys.len()], retracts);
-        let row_count = retracts.then(|| accumulator::add_slot(&mut layout, size_of::<i64>()));
-        let accumulator = self.add(set, layout.size);
+        let ([key, accumulator], mut layout) = self.accumulate(node, name, keys, calls);
+        let row_count = self.input(node, 0).updates().then(|| accumulator::add_slot(&mut layout, size_of::<i64>()));
         let options = AggregateOptions {
             layout,
             row_count,

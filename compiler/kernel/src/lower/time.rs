@@ -6,16 +6,13 @@ use flinkc_core::operator::{
     WindowSlots,
 };
 use flinkc_core::row::{Layout, Slot};
-use flinkc_core::state::StateLayout;
-use flinkc_plan::aggregate::AggregateCall;
 use flinkc_plan::logical::{RowPattern, Side, WindowShape, Windows, identity, layout};
 use flinkc_plan::physical::{Frame, Operator, PhysicalNode, Selection, TimeOperator, WindowKey};
 use flinkc_plan::{Column, Expr};
 
 use super::join::JoinParts;
 use super::streaming::emits_update_before;
-use super::{Lowering, accumulator, empty_set, pack, transform};
-use crate::job::KernelsId;
+use super::{Lowering, pack, transform};
 use crate::operators::Blueprint;
 
 impl Lowering<'_> {
@@ -97,7 +94,7 @@ impl Lowering<'_> {
                 let Some(fetch) = self.plan.fetch_of(node) else {
                     return Blueprint::LookupJoin { left_key, right_key, combine, shape };
                 };
-                let kernels = super::transform(format!("{name} fetched"), &fetch.columns, |builder| {
+                let kernels = transform(format!("{name} fetched"), &fetch.columns, |builder| {
                     builder.skip_unless(&fetch.filter);
                     builder.emit(&fetch.projection, &self.input(node, 1).columns);
                 });
@@ -165,35 +162,6 @@ impl Lowering<'_> {
         let options =
             MatchOptions { program, time, variable_at, registers: pack(&pattern.registers, &registers), layout: state };
         Blueprint::MatchRecognize { key, define, accumulator, measures, options }
-    }
-
-    /// The kernels for the key and the accumulator of an aggregation.
-    pub(super) fn accumulate(
-        &mut self,
-        node: &PhysicalNode,
-        name: &str,
-        keys: &[Expr],
-        calls: &[AggregateCall],
-    ) -> ([KernelsId; 2], StateLayout) {
-        let input = self.input(node, 0);
-        let key = self.key(format!("{name} key"), keys, &input.columns);
-        let (accumulator, layout) =
-            self.accumulator(name, calls, &input.columns, &node.columns[..keys.len()], input.updates());
-        ([key, accumulator], layout)
-    }
-
-    fn accumulator(
-        &mut self,
-        name: &str,
-        calls: &[AggregateCall],
-        input: &[Column],
-        keys: &[Column],
-        retracts: bool,
-    ) -> (KernelsId, StateLayout) {
-        let mut set = empty_set(name.into(), "Accumulator");
-        let layout;
-        (layout, self.accumulator_parts) = accumulator::lower(&mut set, calls, input, keys, retracts);
-        (self.add(set, layout.size), layout)
     }
 
     fn closing(&self, clause: &str, keys: &[Expr], window: &WindowKey) -> Closing {

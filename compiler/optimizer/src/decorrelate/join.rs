@@ -82,10 +82,7 @@ impl Correlation {
         let parts = [&left, &right].into_iter().flat_map(|rows| rows.conditions.iter().chain(&rows.outputs));
         let needed = self.read_by(parts.chain([&join.condition]));
         let (left_width, right_width) = (left.outputs.len(), right.outputs.len());
-        let [left, right] = [left, right].map(|mut rows| {
-            let values = self.ground(&mut rows, needed.clone());
-            project(&rows.plan, rows.outputs.into_iter().chain(needed.iter().map(|&index| values[index].clone())))
-        });
+        let [left, right] = [left, right].map(|rows| self.with_parameters(rows, &needed));
         let width = left.columns.len();
         let (mut values, mut same) = (self.parameters(), Vec::new());
         for (position, &parameter) in needed.iter().enumerate() {
@@ -103,7 +100,13 @@ impl Correlation {
         self.keyed_by_parameters(project(&plan, outputs.chain(either)), left_width + right_width, &needed)
     }
 
-    /// A plan that has `width` outputs, and then the value of each of these parameters.
+    /// A plan that has the outputs, and then the value of each of these parameters.
+    pub(super) fn with_parameters(&self, mut rows: Lifted, parameters: &BTreeSet<usize>) -> Plan {
+        let values = self.ground(&mut rows, parameters.clone());
+        project(&rows.plan, rows.outputs.into_iter().chain(parameters.iter().map(|&index| values[index].clone())))
+    }
+
+    /// The rows of a plan that has `width` outputs, and then the value of each of these parameters.
     pub(super) fn keyed_by_parameters(&self, plan: Plan, width: usize, parameters: &BTreeSet<usize>) -> Lifted {
         let (mut outputs, all) = (identity(&plan.columns), self.parameters());
         let values = outputs.split_off(width).into_iter().zip(parameters);

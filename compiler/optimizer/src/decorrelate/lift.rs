@@ -4,7 +4,7 @@ use flinkc_plan::logical::{Rank, RankFunction, Sort, Window, identity};
 use flinkc_plan::{Column, Expr, Plan, Relation};
 
 use super::Correlation;
-use super::lifted::{Lifted, column_for, project};
+use super::lifted::{Lifted, column_for};
 
 /// A larger output is computed by the plan, so that a chain of projections cannot multiply its size.
 const LARGEST_OUTPUT: usize = 1000;
@@ -65,11 +65,7 @@ impl Correlation {
         }
         let needed = self.read_by(inputs.iter().flat_map(|rows| rows.conditions.iter().chain(&rows.outputs)));
         let width = inputs[0].outputs.len();
-        let grounded = |mut rows: Lifted| {
-            let values = self.ground(&mut rows, needed.clone());
-            project(&rows.plan, rows.outputs.into_iter().chain(needed.iter().map(|&index| values[index].clone())))
-        };
-        let plan = Plan::union(inputs.into_iter().map(grounded).collect(), self.span);
+        let plan = Plan::union(inputs.into_iter().map(|rows| self.with_parameters(rows, &needed)).collect(), self.span);
         self.keyed_by_parameters(plan, width, &needed)
     }
 

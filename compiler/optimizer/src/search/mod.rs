@@ -11,7 +11,7 @@ mod implement;
 mod join_graph;
 mod join_order;
 mod memo;
-mod order;
+pub mod order;
 mod ranking;
 
 use std::collections::HashMap;

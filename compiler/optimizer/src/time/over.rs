@@ -3,12 +3,13 @@
 use flinkc_core::Kind;
 use flinkc_plan::aggregate::{AggregateCall, AggregateFunction};
 use flinkc_plan::expr::{Arithmetic, Comparison};
-use flinkc_plan::logical::{Bound, Direction, Over, OverCall, Rank, RankFunction, SortKey, Window, identity};
+use flinkc_plan::logical::{Bound, Over, OverCall, Rank, RankFunction, SortKey, Window, identity};
 use flinkc_plan::physical::{Frame, FrameEdge, Operator, PhysicalNode, TimeOperator};
 use flinkc_plan::{Column, Expr, Op};
 
 use super::attributes::Attribute;
 use super::{Planner, as_offset, column_of};
+use crate::search::order::Order;
 
 type Edges = (Option<FrameEdge>, FrameEdge);
 
@@ -53,10 +54,7 @@ impl Planner<'_> {
                 return self.add(PhysicalNode { operator, inputs: vec![unsorted], ..node.clone() });
             }
             // Whatever had put the rows in order may have been replaced.
-            let partition =
-                over.window.partition.iter().map(|key| SortKey { expr: key.clone(), direction: Direction::ASCENDING });
-            let order: Vec<SortKey> = partition.chain(over.window.order.iter().cloned()).collect();
-            let sort = Operator::Sort { order, latest_first: over.window.latest_first, limit: None };
+            let sort = Order::of_window(&over.window).sort(None);
             let is_unordered = over.window == Window::default();
             let sorted = if is_unordered { unsorted } else { self.then(unsorted, sort, node.span) };
             self.add(PhysicalNode { inputs: vec![sorted], ..node.clone() })
