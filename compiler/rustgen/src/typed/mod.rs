@@ -65,7 +65,9 @@ fn job(job: &CompiledJob, start: TokenStream) -> TokenStream {
                 fn start(snapshot: host::Snapshot<'_>) -> ::flinkc::Result<host::Engine> {
                     use host::{Field, Kind};
                     let (options, open) = #start;
-                    host::Engine::start(Box::new(open), options(), vec![#(#feeds),*], #reads_connectors, snapshot)
+                    // The struct of a table may be called `Box`.
+                    let open = ::std::boxed::Box::new(open);
+                    host::Engine::start(open, options(), vec![#(#feeds),*], #reads_connectors, snapshot)
                 }
             }
 
