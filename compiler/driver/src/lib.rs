@@ -60,7 +60,8 @@ impl CompiledJob {
     }
 }
 
-/// Validates, optimizes and lowers a whole script. It touches no data unless the options allow sampling.
+/// Validates, optimizes and lowers a whole script.
+/// It reads data only to infer the columns of `FROM 'path'`, or if the options allow sampling.
 pub fn compile(script: &str, options: &Options) -> Result<Program> {
     with_deep_stack(|| compile_jobs(flinkc_frontend::analyze(script, options)?, options, &mut Numbering::default()))
 }
