@@ -10,6 +10,8 @@ mod object;
 mod show;
 mod show_create;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashSet;
 

@@ -43,8 +43,20 @@ impl Session {
 
     pub(super) fn create_view(&mut self, create: &Create, view: ast::View) -> Result<()> {
         let view = Arc::new(self.validator().define_view(view)?);
-        self.define(create, Object::View(view))?;
-        self.check_not_circular(&create.name)
+        match self.claim(create, Noun::View)? {
+            (_, Some(_)) => self.check_not_circular(&create.name),
+            (identifier, None) => self.insert_checked(identifier, create.temporary, Object::View(view), &create.name),
+        }
+    }
+
+    /// Defines or replaces an object. One that is refused leaves the catalog as it was, since a shell goes on.
+    fn insert_checked(&mut self, identifier: Identifier, temporary: bool, object: Object, path: &Path) -> Result<()> {
+        let older = self.catalog.get(&identifier, temporary).cloned();
+        self.catalog.insert(identifier.clone(), temporary, object);
+        self.check_not_circular(path).inspect_err(|_| match older {
+            Some(older) => self.catalog.insert(identifier, temporary, older),
+            None => self.catalog.remove(&identifier, temporary),
+        })
     }
 
     /// A view that takes the name of something it reads would read itself.
@@ -79,8 +91,7 @@ impl Session {
             }
             (Some(Object::View(_)), _) => unreachable!("a view is only renamed or redefined"),
         };
-        self.catalog.insert(identifier, temporary, altered);
-        self.check_not_circular(path)
+        self.insert_checked(identifier, temporary, altered, path)
     }
 
     /// Has the optimizer measure all of a table's data, when a plan first needs its statistics.

@@ -41,8 +41,7 @@ impl Reader<'_, '_> {
         let quantifiers = [("ALL", "ALL"), ("ANY", "ANY"), ("SOME", "ANY")];
         let (_, quantifier) = quantifiers.into_iter().find(|(word, _)| compares && is_keyword(self.peek(1), word))?;
         let first_word = (2..).find(|&ahead| self.peek(ahead) != &Token::LParen)?;
-        let is_query = ["SELECT", "WITH", "VALUES", "TABLE"].iter().any(|word| is_keyword(self.peek(first_word), word));
-        (first_word > 2 && !is_query).then_some(quantifier)
+        (first_word > 2 && !self.is_at_query(first_word)).then_some(quantifier)
     }
 
     /// A call such as `ALL OF LIST`, of the operator, the value and the list.

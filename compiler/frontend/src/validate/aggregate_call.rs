@@ -54,7 +54,7 @@ impl Binder<'_, '_> {
             }
             return Ok(AggregateCall::new(function, Vec::new()));
         }
-        let operands = call.arguments.iter().map(|argument| self.operand(argument)).collect::<Result<Vec<_>>>()?;
+        let operands = self.operands(&call.arguments)?;
         if let AggregateFunction::User(_) = function {
             let arguments = operands.into_iter().map(|operand| operand.expr).collect();
             let (overload, arguments) = function::resolve(self.overloads(call), arguments, span)?;

@@ -56,7 +56,7 @@ pub struct Validator<'a> {
     /// The tables and views that have been read.
     reads: Vec<Identifier>,
     is_batch: bool,
-    /// What each `Op::Pending` stands for, and where that is written.
+    /// What each pending part of an expression stands for, and where that is written.
     pending: Vec<(Pending, Span)>,
     /// The queries around the current one, innermost last.
     enclosing: Vec<Enclosing>,
@@ -182,6 +182,14 @@ fn one_row(span: Span) -> Plan {
 
 fn deduplicate(plan: &Plan, span: Span) -> Plan {
     plan.aggregate(identity(&plan.columns), Vec::new(), span)
+}
+
+/// Where an item is in a list, to which it is added if it is new.
+fn position<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
+    list.iter().position(|known| *known == item).unwrap_or_else(|| {
+        list.push(item);
+        list.len() - 1
+    })
 }
 
 /// Flink's name for a column that has none.

@@ -4,10 +4,10 @@ use flinkc_core::Kind;
 use flinkc_plan::logical::{Rank, RankFunction, Sort, SortKey, TimeAttribute, Window};
 use flinkc_plan::{Diagnostic, Expr, Plan, Relation, Result, Span};
 
-use super::Validator;
 use super::expr::{Allowed, Binder};
 use super::over::clock;
 use super::scope::Scope;
+use super::{Validator, position};
 use crate::ast::{self, ExprKind, Ordering};
 
 impl Validator<'_> {
@@ -37,11 +37,7 @@ pub fn selected_position(key: &ast::Expr, width: usize) -> Result<Option<usize>>
 /// The column among `items` that computes `key`, which is added if there is none.
 pub fn as_column(key: Expr, items: &mut Vec<Expr>) -> Expr {
     let ty = key.ty.clone();
-    let position = items.iter().position(|item| *item == key).unwrap_or_else(|| {
-        items.push(key);
-        items.len() - 1
-    });
-    Expr::column(position, ty)
+    Expr::column(position(items, key), ty)
 }
 
 /// The keys over the `items` of `SELECT DISTINCT`, which is all that is left of its rows.

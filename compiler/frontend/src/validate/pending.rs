@@ -1,7 +1,7 @@
 //! The parts of an expression that take an operator to compute: aggregates, window functions and subqueries.
 //!
-//! A clause is bound over the row of its `FROM`, with an [`Op::Pending`] for each such part. The operators are added
-//! afterwards, and their columns take the place of those parts.
+//! A clause is bound over the row of its `FROM`, with an [`Op::Outer`] of the number 0, which no correlation has,
+//! for each such part. The operators are added afterwards, and their columns take the place of those parts.
 
 use flinkc_core::DataType;
 use flinkc_plan::aggregate::AggregateCall;

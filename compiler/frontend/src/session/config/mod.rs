@@ -108,9 +108,9 @@ impl Config {
 
     /// Gives one option its default again, or all.
     pub fn reset(&mut self, key: Option<&Name>) -> Result<()> {
+        key.map(check_known).transpose()?;
         let mut given = std::mem::take(self).given;
         let Some(key) = key else { return Ok(()) };
-        check_known(key)?;
         given.remove(&key.text);
         given.into_values().try_for_each(|option| self.set(option).map(drop))
     }
@@ -118,15 +118,14 @@ impl Config {
 
 /// Tells whether the option is one of these.
 fn set_changelog(settings: &mut ChangelogSettings, option: &Property) -> Result<bool> {
-    let flag = || choice(option, &[("true", true), ("false", false)]);
     match option.key.text.as_str() {
-        "table.exec.mini-batch.enabled" => settings.mini_batch = flag()?,
+        "table.exec.mini-batch.enabled" => settings.mini_batch = flag(option)?,
         "table.exec.mini-batch.size" => {
             let size: i64 = option.value.trim().parse().map_err(|_| invalid(option, "a whole number"))?;
             settings.mini_batch_size = size.try_into().ok();
         }
         "table.exec.mini-batch.allow-latency" => settings.mini_batch_millis = Some(millis(option)?),
-        "table.exec.source.cdc-events-duplicate" => settings.events_repeat = flag()?,
+        "table.exec.source.cdc-events-duplicate" => settings.events_repeat = flag(option)?,
         "table.exec.sink.upsert-materialize" => {
             settings.materialize_upserts =
                 choice(option, &[("AUTO", None), ("FORCE", Some(true)), ("NONE", Some(false))])?;
@@ -138,16 +137,15 @@ fn set_changelog(settings: &mut ChangelogSettings, option: &Property) -> Result<
 
 /// Tells whether the option is one of these.
 fn set_optimizer(settings: &mut OptimizerSettings, option: &Property) -> Result<bool> {
-    let flag = || choice(option, &[("true", true), ("false", false)]);
     match option.key.text.as_str() {
         // It is for tests, and is neither documented nor suggested.
-        "flinkc.optimizer.enabled" => settings.is_off = !flag()?,
-        "table.optimizer.join-reorder-enabled" => settings.reorders_joins = flag()?,
+        "flinkc.optimizer.enabled" => settings.is_off = !flag(option)?,
+        "table.optimizer.join-reorder-enabled" => settings.reorders_joins = flag(option)?,
         "table.optimizer.agg-phase-strategy" => {
             settings.two_phases =
                 choice(option, &[("AUTO", None), ("ONE_PHASE", Some(false)), ("TWO_PHASE", Some(true))])?;
         }
-        "table.optimizer.distinct-agg.split.enabled" => settings.splits_distinct = flag()?,
+        "table.optimizer.distinct-agg.split.enabled" => settings.splits_distinct = flag(option)?,
         "table.optimizer.join.broadcast-threshold" => {
             let bytes: i64 = option.value.trim().parse().map_err(|_| invalid(option, "a number of bytes, or -1"))?;
             settings.broadcast_bytes = bytes.try_into().unwrap_or(0);
@@ -176,16 +174,15 @@ fn algorithms(option: &Property) -> Result<Vec<Algorithm>> {
 
 /// Tells whether the option is one of these.
 fn set_time(settings: &mut TimeSettings, option: &Property) -> Result<bool> {
-    let flag = || choice(option, &[("true", true), ("false", false)]);
     match option.key.text.as_str() {
         "pipeline.auto-watermark-interval" => settings.watermark_interval = Some(millis(option)?),
         "table.exec.source.idle-timeout" => {
             settings.idle_timeout = Some(millis(option)?).filter(|&timeout| timeout > 0)
         }
         "flinkc.late-rows" => settings.late_is_error = choice(option, &[("drop", false), ("error", true)])?,
-        "table.exec.emit.early-fire.enabled" => settings.early_fire.0 = flag()?,
+        "table.exec.emit.early-fire.enabled" => settings.early_fire.0 = flag(option)?,
         "table.exec.emit.early-fire.delay" => settings.early_fire.1 = Some(millis(option)?),
-        "table.exec.emit.late-fire.enabled" => settings.late_fire.0 = flag()?,
+        "table.exec.emit.late-fire.enabled" => settings.late_fire.0 = flag(option)?,
         "table.exec.emit.late-fire.delay" => settings.late_fire.1 = Some(millis(option)?),
         "table.exec.emit.allow-lateness" => settings.lateness = millis(option)?,
         "flinkc.match.max-partial-matches" => {
@@ -195,6 +192,10 @@ fn set_time(settings: &mut TimeSettings, option: &Property) -> Result<bool> {
         _ => return Ok(false),
     }
     Ok(true)
+}
+
+fn flag(option: &Property) -> Result<bool> {
+    choice(option, &[("true", true), ("false", false)])
 }
 
 fn millis(option: &Property) -> Result<u64> {

@@ -5,12 +5,11 @@ use flinkc_plan::durability::{RestartSettings, StateSettings, Strategy};
 use flinkc_plan::job::Settings;
 use flinkc_plan::{Diagnostic, Result};
 
-use super::{choice, folders, invalid, millis, size};
+use super::{choice, flag, folders, invalid, millis, size};
 use crate::ast::Property;
 
 /// Tells whether the option is one of these. Flink's older names count too.
 pub fn set_state(settings: &mut StateSettings, option: &Property) -> Result<bool> {
-    let flag = || choice(option, &[("true", true), ("false", false)]);
     let lasting = || millis(option).map(|millis| Some(millis).filter(|&millis| millis > 0));
     match option.key.text.as_str() {
         "table.exec.state.ttl" => settings.ttl = lasting()?,
@@ -29,7 +28,7 @@ pub fn set_state(settings: &mut StateSettings, option: &Property) -> Result<bool
         "execution.checkpointing.savepoint-dir" | "state.savepoints.dir" => settings.savepoint_folder = path(option)?,
         "execution.state-recovery.path" | "execution.savepoint.path" => settings.restore_from = path(option)?,
         "execution.state-recovery.ignore-unclaimed-state" | "execution.savepoint.ignore-unclaimed-state" => {
-            settings.allows_loss = flag()?;
+            settings.allows_loss = flag(option)?;
         }
         "execution.checkpointing.interval" => settings.interval = lasting()?,
         "execution.checkpointing.timeout" => {

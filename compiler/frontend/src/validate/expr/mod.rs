@@ -101,6 +101,10 @@ impl<'b, 'a> Binder<'b, 'a> {
         Ok(Operand { expr: self.bind(expr)?, span: expr.span })
     }
 
+    pub fn operands(&mut self, exprs: &[ast::Expr]) -> Result<Vec<Operand>> {
+        exprs.iter().map(|expr| self.operand(expr)).collect()
+    }
+
     fn column(&mut self, path: &ast::Path) -> Result<Expr> {
         let first = &path.0[0];
         if let Some(block) = self.block
@@ -151,7 +155,7 @@ impl<'b, 'a> Binder<'b, 'a> {
             return Ok(Expr::literal(Kind::STRING, self.validator.catalog.current().database.as_bytes()));
         }
         if name == Call::PLUS || name == Call::TUPLE {
-            let operands = call.arguments.iter().map(|argument| self.operand(argument)).collect::<Result<Vec<_>>>()?;
+            let operands = self.operands(&call.arguments)?;
             if name == Call::PLUS {
                 let operator = if operands.iter().any(|it| it.kind().is_text()) { "||" } else { "+" };
                 return self.apply(operator, &operands, span);
@@ -169,7 +173,7 @@ impl<'b, 'a> Binder<'b, 'a> {
         if let Some(part) = call.aggregate_part() {
             return Err(Diagnostic::new(span, format!("{name} is not an aggregate, so it takes no {part}")));
         }
-        let operands = call.arguments.iter().map(|argument| self.operand(argument)).collect::<Result<Vec<_>>>()?;
+        let operands = self.operands(&call.arguments)?;
         self.apply(name, &operands, span)
     }
 

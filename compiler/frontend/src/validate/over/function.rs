@@ -26,10 +26,14 @@ impl Binder<'_, '_> {
             });
         }
         let skips_nulls = call.ignore_nulls == Some(true) && matches!(name, "LAG" | "LEAD");
-        if let Some(part) = call.aggregate_part().filter(|_| !skips_nulls) {
+        let part = match skips_nulls {
+            true => Call { ignore_nulls: None, ..call.clone() }.aggregate_part(),
+            false => call.aggregate_part(),
+        };
+        if let Some(part) = part {
             return Err(Diagnostic::new(span, format!("{name} is not an aggregate, so it takes no {part}")));
         }
-        let operands = call.arguments.iter().map(|argument| self.operand(argument)).collect::<Result<Vec<_>>>()?;
+        let operands = self.operands(&call.arguments)?;
         let misused = |usage: &str| Diagnostic::new(span, format!("{name} takes {usage}"));
         Ok(match (name, &operands[..]) {
             ("ROW_NUMBER", []) => OverCall::Rank(RankFunction::RowNumber),

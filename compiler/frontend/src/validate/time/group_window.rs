@@ -35,7 +35,7 @@ impl Validator<'_> {
         let found = clause.keys.iter().find_map(|key| Some((as_window(key)?, key.span)));
         let Some(((function, call), span)) = found else { return Ok(None) };
         let mut binder = Binder::new(self, scope, "GROUP BY");
-        let arguments = call.arguments.iter().map(|argument| binder.operand(argument)).collect::<Result<Vec<_>>>()?;
+        let arguments = binder.operands(&call.arguments)?;
         let required = function.required_intervals();
         let Some((time, intervals)) =
             arguments.split_first().filter(|(_, intervals)| intervals.len() == required.len())

@@ -12,8 +12,8 @@ use flinkc_plan::types::sum_type;
 use flinkc_plan::{Diagnostic, Expr, Op, Result, Span};
 
 use super::Navigation;
-use crate::validate::Validator;
 use crate::validate::pending::{Pending, has_pending};
+use crate::validate::{Validator, position};
 
 /// Until the registers are all known, whatever follows them is numbered from here.
 const AFTER_REGISTERS: usize = 1 << 30;
@@ -330,12 +330,4 @@ fn arithmetic(op: Arithmetic, left: Expr, right: Expr, kind: &Kind) -> Expr {
 fn try_map_arguments(expr: &Expr, map: impl FnMut(&Expr) -> Result<Expr>) -> Result<Expr> {
     let mut arguments = expr.arguments().iter().map(map).collect::<Result<Vec<_>>>()?.into_iter();
     Ok(expr.map_arguments(|argument| arguments.next().unwrap_or_else(|| argument.clone())))
-}
-
-/// Where an item is in a list, to which it is added if it is new.
-fn position<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
-    list.iter().position(|known| *known == item).unwrap_or_else(|| {
-        list.push(item);
-        list.len() - 1
-    })
 }

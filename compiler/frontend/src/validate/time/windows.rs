@@ -19,7 +19,7 @@ impl Validator<'_> {
         let time = Operand { expr: scope.column(&call.time, false)?, span: call.time.span };
         let mut binder = Binder::new(self, &scope, "the arguments of a window");
         let partition = call.partition.iter().map(|key| binder.bind(key)).collect::<Result<_>>()?;
-        let intervals = call.intervals.iter().map(|interval| binder.operand(interval)).collect::<Result<Vec<_>>>()?;
+        let intervals = binder.operands(&call.intervals)?;
         windows(&input, &time, shape(call.function, &intervals, partition)?, span)
     }
 }
