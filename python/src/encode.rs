@@ -2,7 +2,7 @@
 
 use flinkc_core::row::{Repr, RowWriter, Slot, check_size};
 use flinkc_core::types::{Date, Decimal, Time, Timestamp, quote_identifier};
-use flinkc_core::value::{Fixed, begin_array, write_map_halves};
+use flinkc_core::value::{Fixed, Map, begin_array, check_entries, write_map_halves};
 use flinkc_core::{DataType, Kind, RowType};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::intern;
@@ -70,10 +70,13 @@ pub fn value(object: &Object<'_>, kind: &Kind, out: &mut Vec<u8>) -> PyResult<()
         Kind::Map(..) | Kind::Multiset(_) => {
             let entries = object.cast::<PyDict>().map_err(|_| mismatch(object, kind))?;
             let ((keys, values), types): ((Vec<_>, Vec<_>), _) = (entries.iter().unzip(), kind.children());
-            let mut has_keys = Ok(());
-            let write_values =
-                |out: &mut _| array(&values, types.get(1).copied().unwrap_or(&Kind::Int.not_null()), out);
-            write_map_halves(out, |out| has_keys = array(&keys, types[0], out), write_values).and(has_keys)?;
+            let (mut has_keys, count) = (Ok(()), Kind::Int.not_null());
+            let (key, value) = (types[0], types.get(1).copied().unwrap_or(&count));
+            write_map_halves(out, |out| has_keys = array(&keys, key, out), |out| array(&values, value, out))
+                .and(has_keys)?;
+            check_size(out.len() - start).map_err(raised)?;
+            check_entries(kind, Map::new(key, value, &out[start..]), true)
+                .map_err(|error| PyValueError::new_err(error.message().to_owned()))?;
         }
         Kind::Row(ty) => {
             let fields = match named_fields(object, ty)? {

@@ -181,6 +181,14 @@ def test_over_with_preceding_and_following(batch_mode):
     around = frame.n.sum.over(order_by="n", rows=(fd.preceding(1), fd.following(1)))
     below = frame.n.sum.over(order_by="n", range=(fd.preceding(1), fd.following(0)))
     assert values(frame.with_columns(around=around, below=below)) == [(1, 3, 1), (2, 7, 3), (4, 6, 4)]
+    with pytest.raises(ValueError, match="swap its ends"):
+        frame.n.sum.over(order_by="n", rows=(fd.following(None), 0))
+
+
+def test_a_later_optional_argument_keeps_its_place():
+    frame = fd.from_records([([2, None, 1], "a:1,b:2")], ["items", "text"])
+    chosen = frame.select(col("items").array_sort(null_first=False), col("text").str_to_map(key_value_delimiter=":"))
+    assert values(chosen) == [([1, 2, None], {"a": "1", "b": "2"})]
 
 
 def test_proctime():

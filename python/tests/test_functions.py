@@ -168,6 +168,14 @@ def test_a_wrong_result_is_an_error(function, func_type, words):
         fd.from_dict({"id": [1, 2, 3]}).select(wrong(col("id"))).collect()
 
 
+def test_a_query_within_a_function_raises_its_error():
+    one = fd.from_records([(1,)], ["n"])
+    failing = one.select(fd.udf(lambda n: n // 0, return_dtype=int)(col("n")))
+    count = fd.udf(lambda n: len(failing.to_list()), return_dtype=int)
+    with pytest.raises(ZeroDivisionError):
+        one.select(count(col("n"))).to_list()
+
+
 def test_a_function_imports_an_added_file(env, tmp_path):
     (tmp_path / "added_rates.py").write_text("EUR = 2")
     env.add_python_file(str(tmp_path / "added_rates.py"))

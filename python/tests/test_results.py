@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pyarrow
 import pytest
+from conftest import python
 
 import flinkc.dataframe as fd
 from flinkc.common import RowKind
@@ -141,6 +142,23 @@ def test_an_insert_can_time_out_and_be_cancelled(env):
     assert engine_threads()
     result.get_job_client().cancel().result()
     assert not engine_threads()
+
+
+UNAWAITED = """
+import sys, time
+import flinkc.dataframe as fd
+
+env = fd.get_table_environment()
+for name, function in [("failing", lambda n: n // 0), ("slow", lambda n: time.sleep(0.3) or n)]:
+    options = f"'connector' = 'filesystem', 'path' = '{sys.argv[1]}/{name}', 'format' = 'csv'"
+    env.execute_sql(f"CREATE TABLE {name} (n BIGINT) WITH ({options})")
+    fd.range(3).select(fd.udf(function, return_dtype=int)(fd.col("id"))).to_table().execute_insert(name)
+"""
+
+
+def test_an_insert_that_fails_at_exit_does_not_cancel_the_others(tmp_path):
+    python("-c", UNAWAITED, tmp_path)
+    assert [file.read_text() for file in (tmp_path / "slow").iterdir()] == ["0\n1\n2\n"]
 
 
 def test_the_engine_runs_while_python_holds_its_lock(tmp_path):

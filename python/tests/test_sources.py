@@ -15,6 +15,7 @@ from conftest import values
 
 import flinkc.dataframe as fd
 from flinkc.dataframe import DataType, col
+from flinkc.table import DataTypes
 
 EVERY_TYPE = [
     (DataType.int8(), "TINYINT", -128),
@@ -86,6 +87,20 @@ def test_a_value_that_does_not_fit_is_refused(data_type, value):
 @pytest.mark.parametrize("arguments", [(3,), (2, 5), (10, 0, -4), (0,), (5, 2)])
 def test_range(arguments):
     assert fd.range(*arguments).to_list() == [{"id": n} for n in range(*arguments)]
+
+
+def test_names_pick_the_values_of_dictionaries(env):
+    table = env.from_elements([{"name": "Ada", "age": 36}], ["name", "age"])
+    assert table.to_arrow().to_pylist() == [{"name": "Ada", "age": 36}]
+
+
+def test_a_map_keeps_its_keys_distinct_and_a_multiset_its_counts_positive(env):
+    for data_type, value, words in [
+        (DataTypes.MAP(DataTypes.DECIMAL(2, 1), DataTypes.INT()), {Decimal("1.01"): 1, Decimal("1.02"): 2}, "two keys"),
+        (DataTypes.MULTISET(DataTypes.STRING()), {"a": 0}, "a count below 1"),
+    ]:
+        with pytest.raises(ValueError, match=words):
+            env.from_elements([(value,)], DataTypes.ROW([DataTypes.FIELD("v", data_type)]))
 
 
 def test_other_libraries_are_read_and_read_frames():

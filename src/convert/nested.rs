@@ -1,14 +1,14 @@
 //! Arrays, maps and rows.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::hash::{BuildHasher, Hash};
 
-use flinkc_core::value::{begin_array, write_map_halves, write_normalized};
+use flinkc_core::value::{Map, begin_array, check_entries, write_map_halves};
 use flinkc_core::{DataType, Kind, Value};
 
 use super::place::Slot;
 use super::{FromSql, Place, Shape, SqlType, ToSql, argument, misfit};
-use crate::{Entries, Error, Result};
+use crate::{Entries, Result};
 
 /// Appends an array to a buffer.
 fn write_array(buffer: &mut Vec<u8>, element: &DataType, mut items: impl ExactSizeIterator<Item: ToSql>) -> Result<()> {
@@ -32,7 +32,6 @@ pub fn write_map<K: ToSql, V: ToSql>(
         Kind::Multiset(element) => (&**element, &COUNT),
         _ => return Err(misfit("a map", &ty.kind)),
     };
-    let loses_digits = |kind: &Kind| kind.is_timestamp() || matches!(kind, Kind::Decimal(..) | Kind::Time(_));
     place.build(|buffer| {
         let (start, mut keys) = (buffer.len(), Ok(()));
         let values = write_map_halves(
@@ -41,23 +40,8 @@ pub fn write_map<K: ToSql, V: ToSql>(
             |buffer| write_array(buffer, value, entries.clone().map(|(_, value)| value)),
         );
         keys.and(values)?;
-        let map = Value::new(ty, &buffer[start..]).map();
-        if matches!(ty.kind, Kind::Multiset(_)) && map.values.iter().flatten().any(|count| count.integer() < 1) {
-            return Err(misfit("a count below 1", &ty.kind));
-        }
-        if are_distinct && !key.kind.contains(&loses_digits) { Ok(()) } else { check_distinct(map.keys.iter(), key) }
+        check_entries(&ty.kind, Map::new(key, value, &buffer[start..]), are_distinct)
     })
-}
-
-fn check_distinct<'a>(keys: impl Iterator<Item = Option<Value<'a>>>, ty: &DataType) -> Result<()> {
-    let normalized = |key| {
-        let mut bytes = Vec::new();
-        write_normalized(&mut bytes, key);
-        bytes
-    };
-    let mut seen = HashSet::new();
-    let are_distinct = keys.into_iter().all(|key| seen.insert(key.map(normalized)));
-    if are_distinct { Ok(()) } else { Err(Error::new(format!("two keys of a map are the same {}", ty.kind))) }
 }
 
 fn read_map<'a, K: FromSql, V: FromSql, M: FromIterator<(K::Item<'a>, V::Item<'a>)>>(

@@ -97,7 +97,9 @@ impl ToSql for Value {
             (&Self::Float(value), Kind::Float) => place.scalar(value),
             (&Self::Float(value), Kind::Double) => place.scalar(f64::from(value)),
             (&Self::Double(value), Kind::Double) => place.scalar(value),
-            (&Self::Double(value), Kind::Float) if f64::from(value as f32) == value => place.scalar(value as f32),
+            (&Self::Double(value), Kind::Float) if f64::from(value as f32) == value || value.is_nan() => {
+                place.scalar(value as f32)
+            }
             (Self::Decimal(value), Kind::Decimal(..)) => value.write(ty, place),
             (Self::String(value), kind) if kind.is_text() => value.write(ty, place),
             (Self::Bytes(value), kind) if kind.is_binary() => value.write(ty, place),

@@ -22,7 +22,10 @@ def _conclude() -> None:
     """Inserts finish, so that no output is lost, and queries are cancelled. Ctrl-C cancels both."""
     try:
         while _inserts:
-            _inserts.pop(0).next(None)
+            try:
+                _inserts.pop(0).next(None)
+            except Exception:
+                logging.getLogger("flinkc").exception("an insert that nobody waited for has failed")
     finally:
         for run in list(_runs):
             run.cancel()

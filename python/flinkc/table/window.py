@@ -91,6 +91,8 @@ def inline_window(partition_by: object, order_by: object, rows: Any, range_: Any
         if isinstance(bound, Expression):
             return bound
         distance, is_preceding = bound if isinstance(bound, FrameBound) else (bound, is_start)
+        if distance is None and is_preceding != is_start:
+            raise ValueError("a frame cannot start at following(None), or end at preceding(None); swap its ends")
         if distance is None or (not isinstance(distance, Expression) and not distance):
             reach = "unbounded" if distance is None else "current"
             return Expression(invoke(None, f"{reach}_{'row' if rows else 'range'}"))

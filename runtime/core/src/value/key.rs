@@ -1,16 +1,35 @@
 //! Values as keys: bytes that are equal, or that sort, as the values do.
 
-use super::{Value, write_array, write_map, write_row};
+use std::collections::HashSet;
+
+use super::{Map, Value, write_array, write_map, write_row};
+use crate::error::{Error, Result};
 use crate::row::Repr;
 use crate::types::Kind;
 
+/// Checks a map or a multiset that a host has written. Keys that `were_distinct` there may have lost digits since.
+pub fn check_entries(kind: &Kind, map: Map<'_>, were_distinct: bool) -> Result<()> {
+    if matches!(kind, Kind::Multiset(_)) && map.values.iter().flatten().any(|count| count.integer() < 1) {
+        return Err(Error::new(format!("a count below 1 does not fit {kind}")));
+    }
+    let (Kind::Map(key, _) | Kind::Multiset(key)) = kind else { return Ok(()) };
+    let loses_digits =
+        |kind: &Kind| kind.is_timestamp() || matches!(kind, Kind::Decimal(..) | Kind::Time(_) | Kind::Float);
+    let mut seen = HashSet::new();
+    if were_distinct && !key.kind.contains(&loses_digits) || map.keys.iter().all(|key| seen.insert(normalized(key))) {
+        return Ok(());
+    }
+    Err(Error::new(format!("two keys of a map are the same {}", key.kind)))
+}
+
+fn normalized(value: Option<Value<'_>>) -> Option<Vec<u8>> {
+    let mut out = Vec::new();
+    write_normalized(&mut out, value?);
+    Some(out)
+}
+
 /// Appends the value with one spelling for each zero and NaN, and with map entries in the order of their keys.
 pub fn write_normalized(out: &mut Vec<u8>, value: Value<'_>) {
-    fn normalized(value: Option<Value<'_>>) -> Option<Vec<u8>> {
-        let mut out = Vec::new();
-        write_normalized(&mut out, value?);
-        Some(out)
-    }
     match &value.ty.kind {
         Kind::Float => out.extend((normal_float(value) as f32).to_le_bytes()),
         Kind::Double => out.extend(normal_float(value).to_le_bytes()),

@@ -12,7 +12,7 @@ use std::borrow::Cow;
 
 pub use collation::{Collation, Direction};
 pub use float::JavaFloat;
-pub use key::{write_normalized, write_sort_key};
+pub use key::{check_entries, write_normalized, write_sort_key};
 pub use nested::{Array, Map, Row, begin_array, write_array, write_map, write_map_halves, write_row};
 pub use text::BytesAs;
 
