@@ -68,7 +68,7 @@ pub fn compile(block: TokenStream, environment: &str, options: Options) -> Resul
 }
 
 fn check_depth(tokens: TokenStream, outer: usize) -> Result<()> {
-    let mut depth = outer;
+    let (mut depth, mut list) = (outer, outer);
     for token in tokens {
         depth += 1;
         match &token {
@@ -79,7 +79,13 @@ fn check_depth(tokens: TokenStream, outer: usize) -> Result<()> {
                     "divide it with `let`",
                 ));
             }
-            TokenTree::Punct(punct) if matches!(punct.as_char(), ',' | ';') => depth = outer,
+            TokenTree::Punct(punct) => match punct.as_char() {
+                ';' => (depth, list) = (outer, outer),
+                ',' => depth = list,
+                // A comma may be among the parameters that these open, where it ends no expression.
+                '|' | '<' => list = depth,
+                _ => {}
+            },
             // A bracket costs the parser far more than a token does.
             TokenTree::Group(group) => check_depth(group.stream(), depth + MOST_TOKENS / 100)?,
             _ => {}

@@ -60,6 +60,7 @@ fn a_mistake_in_a_table_file_is_shown_at_its_token() {
         ("t.select([", &["this is not Rust"]),
         ("env.sql_query(\"SELECT idd FROM (VALUES (1)) AS v (id)\")", &["job.table:2:5", "did you mean `id`?"]),
         (&format!("t.select([{}1])", "-".repeat(100_000)), &["over the limit"]),
+        (&format!("t.select([{}1])", "|a, b| ".repeat(100_000)), &["over the limit"]),
         (&format!("{}{}", "(".repeat(100_000), ")".repeat(100_000)), &["over the limit"]),
     ] {
         folder.write("job.table", format!("{start}{program}"));

@@ -36,6 +36,7 @@ impl fmt::Display for Expr {
             Form::Flatten => write!(f, "{all}.*"),
             Form::ColumnRange => f.write_str(&operands.join(" to ")),
             Form::Columns(true) => write!(f, "the columns {all}"),
+            Form::Columns(false) if operands.is_empty() => f.write_str("*"),
             Form::Columns(false) => write!(f, "all columns but {all}"),
         }
     }
