@@ -153,6 +153,7 @@ fn polling_loads_a_connector_beside_the_rows_of_the_host() {
 flink_sql!(mod awkward = r#"
     CREATE TABLE `row` (`type` INT, `self` INT, `orderId` INT, order_id INT, `"); evil(/*` INT, `名前` INT, `gen` INT);
     CREATE TABLE `option` (`clone` STRING);
+    CREATE TABLE `box` (n INT);
     SELECT `type`, `self`, `orderId`, order_id, `"); evil(/*`, `名前`, `gen`, `type` + 1, 'x' AS `into` FROM `row`"#);
 
 #[test]
@@ -160,6 +161,7 @@ fn any_name_gives_a_field() {
     let [a, b, c, d, e, f, g] = [1, 2, 3, 4, 5, 6, 7].map(Some);
     let mut query = awkward::Query::new().unwrap();
     query.insert(awkward::Option2 { clone: None }).unwrap();
+    query.insert(awkward::Box { n: None }).unwrap();
     let fed = awkward::Row2 { r#type: a, self_2: b, order_id_2: c, order_id: d, evil: e, value: f, r#gen: g };
     let row = query.insert(fed).unwrap().next().unwrap().row;
     let given = [row.r#type(), row.self_2(), row.order_id_2(), row.order_id(), row.evil(), row.value(), row.r#gen()];

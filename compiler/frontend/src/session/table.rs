@@ -42,8 +42,7 @@ impl Session {
             plan.columns.iter().map(|column| Name { text: column.name.clone(), span: path.span() }).collect();
         declared.columns = merge_columns(declared.columns, &in_order(&plan, order)?, query.span)?;
         let new = Object::Table(Arc::new(self.checked_table(path.last(), declared)?));
-        let object =
-            if explain { self.claim(create, Noun::Table)?.1.unwrap_or(new) } else { self.define(create, new)? };
+        let object = self.claim(create, Noun::Table)?.1.unwrap_or_else(|| new.clone());
         let Object::Table(table) = object else { return Err(wrong_noun(path, Noun::View, Noun::Table, "DROP")) };
         let insert = Insert {
             table: path.clone(),
@@ -55,7 +54,11 @@ impl Session {
             query,
         };
         let enforcers = self.config.enforcers;
-        self.validator().write(&plan, &insert, &table, enforcers)
+        let output = self.validator().write(&plan, &insert, &table, enforcers)?;
+        if !explain {
+            self.define(create, new)?;
+        }
+        Ok(output)
     }
 
     /// Returns what is written to a table that no catalog has.

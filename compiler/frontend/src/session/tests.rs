@@ -38,3 +38,29 @@ fn ignore_nulls_lets_no_other_clause_of_an_aggregate_pass() {
     let error = apply(&mut session, &query("LAG(x) FILTER (WHERE x > 1)")).unwrap_err();
     assert_eq!(error.message, "LAG is not an aggregate, so it takes no FILTER");
 }
+
+#[test]
+fn a_table_that_cannot_be_filled_is_not_defined() {
+    let create = |connector| format!("CREATE TABLE t WITH ('connector' = '{connector}') AS SELECT 1 AS x");
+    let mut session = after("");
+    apply(&mut session, &create("datagen")).unwrap_err();
+    apply(&mut session, &create("blackhole")).unwrap();
+}
+
+#[test]
+fn no_part_of_a_call_or_a_pattern_is_passed_over() {
+    let mut session = after("CREATE TABLE t (x INT, p AS PROCTIME()) WITH ('connector' = 'datagen')");
+    let matching = |measure, pattern| {
+        format!(
+            "SELECT * FROM t MATCH_RECOGNIZE (ORDER BY p MEASURES {measure} AS m PATTERN ({pattern} B) DEFINE A AS x > 0)"
+        )
+    };
+    for (query, complaint) in [
+        ("SELECT GROUPING(DISTINCT x) FROM t GROUP BY x".into(), "takes no DISTINCT"),
+        (matching("LAST(A.x) FILTER (WHERE A.x > 1)", "A"), "takes no FILTER"),
+        (matching("A.x", "A{}"), "a number of repetitions"),
+    ] {
+        let error = apply(&mut session, &query).unwrap_err();
+        assert!(error.message.contains(complaint), "{}", error.message);
+    }
+}

@@ -158,6 +158,10 @@ impl<'a> Builder<'a> {
         self.innermost().computed.insert(sql.clone(), operand.clone());
     }
 
+    pub fn forget(&mut self, sql: &Sql) {
+        self.innermost().computed.remove(sql);
+    }
+
     fn nested(&mut self, body: impl FnOnce(&mut Self)) -> Vec<Statement> {
         self.bodies.push(Body::default());
         body(self);

@@ -93,7 +93,11 @@ impl Builder<'_> {
         let known = self.lower(value);
         let known = self.bind(known);
         self.remember(value, &known);
-        self.connective(true, &list.iter().map(|item| equality(value, item)).collect::<Vec<_>>())
+        let found = self.connective(true, &list.iter().map(|item| equality(value, item)).collect::<Vec<_>>());
+        if value.is_volatile() {
+            self.forget(value);
+        }
+        found
     }
 
     fn search(&mut self, value: &Sql, list: &[Sql], sql: &Sql) -> Operand {

@@ -109,6 +109,9 @@ impl Reader<'_, '_> {
             () if self.eat_token(&Token::Plus) => (1, None),
             () if self.eat_token(&question_mark) => (0, Some(1)),
             () if self.eat_token(&Token::LBrace) => {
+                if *self.peek(0) == Token::RBrace {
+                    return Err(self.expected("a number of repetitions"));
+                }
                 let least = self.repetitions()?;
                 let most = if self.eat_token(&Token::Comma) { self.repetitions()? } else { least };
                 self.expect_token(&Token::RBrace)?;

@@ -54,7 +54,9 @@ impl Binder<'_, '_> {
             return Err(Diagnostic::new(span, "the distance must be a literal that is not negative"));
         }
         // An end of the frame can lie beyond the range of the key's own type.
-        let expr = if kind.is_integer() { key.expr.clone().cast(&Kind::BigInt) } else { key.expr.clone() };
+        let is_long = [kind, distance.kind()].contains(&&Kind::BigInt);
+        let wider = if is_long { Kind::Decimal(19, 0) } else { Kind::BigInt };
+        let expr = if kind.is_integer() { key.expr.clone().cast(&wider) } else { key.expr.clone() };
         let operator = if is_back == key.direction.descending { "+" } else { "-" };
         self.apply(operator, &[Operand { expr, span }, distance], span).map(Bound::Value)
     }
