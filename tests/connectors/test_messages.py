@@ -367,7 +367,11 @@ def test_a_registry_behind_tls_and_a_login_is_asked_once_for_a_schema(kafka, bro
             )
 
         basic = {"basic-auth.credentials-source": "USER_INFO", "basic-auth.user-info": f"ann:{PASSWORD}"}
-        for options in [basic, {"bearer-auth.token": PASSWORD}, {"url": f"{closed},https://ann:{PASSWORD}@{address}"}]:
+        for options in [
+            basic,
+            {"bearer-auth.token": PASSWORD},
+            {"url": f"{closed},https://%61nn:{PASSWORD}@{address}"},
+        ]:
             requests.clear()
             assert (rows(script(**options)), len(requests)) == ([{"n": 4950}], 1)
         message = failure(script(url=f"https://bob:{PASSWORD}@{address}"))

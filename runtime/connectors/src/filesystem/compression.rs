@@ -28,8 +28,8 @@ pub fn detect(head: &[u8], path: &Path, is_text: bool) -> io::Result<Option<Unpa
         [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => {
             refuse("a zip archive or a spreadsheet; unpack it, or save it as CSV")
         }
-        [b'P', b'A', b'R', b'1', ..] if extension == "parquet" => refuse("a Parquet file; convert it to CSV or JSON"),
-        [b'O', b'b', b'j', 1, ..] => refuse("an Avro file; convert it to CSV or JSON"),
+        [b'P', b'A', b'R', b'1', ..] if extension == "parquet" => refuse("a Parquet file; set 'format' = 'parquet'"),
+        [b'O', b'b', b'j', 1, ..] => refuse("an Avro file; declare a table with 'format' = 'avro'"),
         _ => Ok(None),
     }
 }

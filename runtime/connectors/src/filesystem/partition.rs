@@ -137,13 +137,5 @@ fn escape_from(out: &mut Vec<u8>, start: usize) {
 }
 
 fn unescape(text: &str) -> Vec<u8> {
-    let mut pieces = text.split('%');
-    let mut bytes = Vec::from(pieces.next().unwrap_or(""));
-    for piece in pieces {
-        let code =
-            piece.get(..2).filter(|code| !code.starts_with('+')).and_then(|code| u8::from_str_radix(code, 16).ok());
-        bytes.push(code.unwrap_or(b'%'));
-        bytes.extend_from_slice(&piece.as_bytes()[if code.is_some() { 2 } else { 0 }..]);
-    }
-    bytes
+    percent_encoding::percent_decode_str(text).collect()
 }

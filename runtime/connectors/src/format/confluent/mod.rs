@@ -61,7 +61,8 @@ impl Settings {
                 return options.refuse(url_key, "a registry's URL starts with http:// or https://", "add the scheme");
             };
             let at = rest.split('/').next().and_then(|authority| authority.rfind('@'));
-            login = login.or(at.map(|at| rest[..at].to_owned()));
+            login = login
+                .or(at.map(|at| percent_encoding::percent_decode_str(&rest[..at]).decode_utf8_lossy().into_owned()));
             urls.push(format!("{scheme}://{}", &rest[at.map_or(0, |at| at + 1)..]));
         }
         let strategies = ["properties.value.subject.name.strategy", "properties.key.subject.name.strategy"];
