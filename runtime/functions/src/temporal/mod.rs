@@ -41,7 +41,6 @@ crate::group!("Dates and times":
     operators::interval_plus,
     operators::interval_minus,
     operators::interval_negate,
-    operators::interval_abs,
     operators::interval_times,
     operators::interval_times_fraction,
     operators::fraction_times_interval,

@@ -205,17 +205,6 @@ fn interval_negate(span: i64) -> i64 {
     span.wrapping_neg()
 }
 
-/// The interval without its sign.
-#[function(
-    "ABS(span INTERVAL SECOND) -> INTERVAL SECOND",
-    "ABS(span INTERVAL MONTH) -> INTERVAL MONTH",
-    example = "ABS(INTERVAL '-2' DAY)" => "+2 00:00:00.000",
-)]
-#[inline]
-fn interval_abs(span: i64) -> i64 {
-    span.wrapping_abs()
-}
-
 /// A multiple of an interval.
 #[function(
     "*(span INTERVAL SECOND, factor INTEGRAL) -> INTERVAL SECOND",
