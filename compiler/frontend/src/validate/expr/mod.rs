@@ -147,7 +147,8 @@ impl<'b, 'a> Binder<'b, 'a> {
         if let Some(expr) =
             self.window_property(call, span)?.map_or_else(|| self.navigation(call, span), |found| Ok(Some(found)))?
         {
-            return check_is_plain().map(|()| expr);
+            // In a pattern, an aggregate is a navigation too.
+            return if self.aggregate_function(call).is_some() { Ok(expr) } else { check_is_plain().map(|()| expr) };
         }
         if group::NAMES.contains(&name) {
             return check_is_plain().and_then(|()| self.grouping_function(call, span));
