@@ -148,7 +148,7 @@ UNAWAITED = """
 import sys, time
 import flinkc.dataframe as fd
 
-env = fd.get_table_environment()
+env = fd.get_or_create_table_environment()
 for name, function in [("failing", lambda n: n // 0), ("slow", lambda n: time.sleep(0.3) or n)]:
     options = f"'connector' = 'filesystem', 'path' = '{sys.argv[1]}/{name}', 'format' = 'csv'"
     env.execute_sql(f"CREATE TABLE {name} (n BIGINT) WITH ({options})")
