@@ -115,7 +115,8 @@ if IS_FULL:
         topic = kafka.create(2, replica_assignment=[[2, 1], [1, 2]])
         options = {"key.format": "csv", "key.fields": "n"}
         state = lambda: kafka.admin.list_topics(topic, timeout=30).topics[topic].partitions[0]  # noqa: E731
-        with Job(tmp_path, counting(kafka, topic, 10**9, options, rate=2000)) as job:
+        stoppable = f"SET 'execution.checkpointing.savepoint-dir' = '{tmp_path}/savepoints';"
+        with Job(tmp_path, stoppable + counting(kafka, topic, 10**9, options, rate=2000)) as job:
             for _ in range(3):
                 wait_until("the second broker leads again", lambda: kafka.prefer_leaders() or state().leader == 2)
                 time.sleep(2)
