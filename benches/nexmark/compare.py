@@ -138,7 +138,7 @@ def flinkc(statements: list[str], options: dict[str, str], back_end: str, args: 
     """The best of three runs."""
     with tempfile.TemporaryDirectory() as folder:
         path = write_script(folder, statements, options)
-        command = [args.flinkc, "run", path]
+        command = [args.flinkc, "run", "--quiet", path]
         if back_end == "aot":
             command = [f"{folder}/job"]
             subprocess.run([args.flinkc, "build", path, "-o", command[0]], check=True)
