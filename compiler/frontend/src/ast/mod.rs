@@ -9,8 +9,8 @@ mod window;
 use std::sync::Arc;
 
 use flinkc_core::DataType;
-use flinkc_plan::Span;
 use flinkc_plan::catalog::UserFunction;
+use flinkc_plan::{Diagnostic, Result, Span};
 pub use query::*;
 pub use statement::*;
 pub use table::*;
@@ -109,8 +109,8 @@ impl Call {
         }
     }
 
-    /// The name of a part of it that only an aggregate can have.
-    pub fn aggregate_part(&self) -> Option<&'static str> {
+    /// Refuses a part that only an aggregate can have. The message calls the function by `name`.
+    pub fn check_is_plain(&self, name: &str, span: Span) -> Result<()> {
         let parts = [
             (self.star, "`*`"),
             (self.distinct, "DISTINCT"),
@@ -119,7 +119,8 @@ impl Call {
             (self.ignore_nulls == Some(true), "IGNORE NULLS"),
             (self.filter.is_some(), "FILTER"),
         ];
-        parts.into_iter().find_map(|(is_given, part)| is_given.then_some(part))
+        let Some((_, part)) = parts.into_iter().find(|(is_given, _)| *is_given) else { return Ok(()) };
+        Err(Diagnostic::new(span, format!("{name} is not an aggregate, so it takes no {part}")))
     }
 }
 

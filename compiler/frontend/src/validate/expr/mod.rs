@@ -140,18 +140,18 @@ impl<'b, 'a> Binder<'b, 'a> {
             return Err(Diagnostic::new(span, format!("{name} needs a window"))
                 .help("follow it with OVER (PARTITION BY ... ORDER BY ...)"));
         }
-        let check_is_plain = || match call.aggregate_part() {
-            Some(part) => Err(Diagnostic::new(span, format!("{name} is not an aggregate, so it takes no {part}"))),
-            None => Ok(()),
-        };
         if let Some(expr) =
             self.window_property(call, span)?.map_or_else(|| self.navigation(call, span), |found| Ok(Some(found)))?
         {
             // In a pattern, an aggregate is a navigation too.
-            return if self.aggregate_function(call).is_some() { Ok(expr) } else { check_is_plain().map(|()| expr) };
+            if self.aggregate_function(call).is_none() {
+                call.check_is_plain(name, span)?;
+            }
+            return Ok(expr);
         }
         if group::NAMES.contains(&name) {
-            return check_is_plain().and_then(|()| self.grouping_function(call, span));
+            call.check_is_plain(name, span)?;
+            return self.grouping_function(call, span);
         }
         if let Some(function) = self.aggregate_function(call) {
             return self.aggregate(function, call, span);
@@ -175,7 +175,7 @@ impl<'b, 'a> Binder<'b, 'a> {
             let declared = self.validator.catalog.function_names();
             function::check_name(&call.name, others.map(|name| name as &str).chain(declared))?;
         }
-        check_is_plain()?;
+        call.check_is_plain(name, span)?;
         let operands = self.operands(&call.arguments)?;
         self.apply(name, &operands, span)
     }

@@ -49,10 +49,7 @@ impl<'a> Binder<'_, 'a> {
 
     fn apply_user_function(&mut self, call: &Call, span: Span) -> Result<Expr> {
         let overloads = self.overloads(call);
-        if let Some(part) = call.aggregate_part() {
-            let message = format!("`{}` is not an aggregate, so it takes no {part}", overloads[0].name);
-            return Err(Diagnostic::new(span, message));
-        }
+        call.check_is_plain(&format!("`{}`", overloads[0].name), span)?;
         let arguments = call.arguments.iter().map(|argument| self.bind(argument)).collect::<Result<_>>()?;
         let (function, arguments) = resolve(overloads, arguments, span)?;
         // Only its Rust code knows whether it takes NULL. If it does not, the result is NULL.

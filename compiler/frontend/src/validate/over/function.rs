@@ -26,12 +26,9 @@ impl Binder<'_, '_> {
             });
         }
         let skips_nulls = call.ignore_nulls == Some(true) && matches!(name, "LAG" | "LEAD");
-        let part = match skips_nulls {
-            true => Call { ignore_nulls: None, ..call.clone() }.aggregate_part(),
-            false => call.aggregate_part(),
-        };
-        if let Some(part) = part {
-            return Err(Diagnostic::new(span, format!("{name} is not an aggregate, so it takes no {part}")));
+        match skips_nulls {
+            true => Call { ignore_nulls: None, ..call.clone() }.check_is_plain(name, span)?,
+            false => call.check_is_plain(name, span)?,
         }
         let operands = self.operands(&call.arguments)?;
         let misused = |usage: &str| Diagnostic::new(span, format!("{name} takes {usage}"));
