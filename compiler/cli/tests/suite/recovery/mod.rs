@@ -66,7 +66,7 @@ fn into_files(query: &str, options: &str) -> String {
 
 /// Every file at or below a path, in order.
 fn files_below(path: &Path) -> Vec<PathBuf> {
-    let Ok(entries) = path.read_dir() else { return Vec::from_iter(path.exists().then(|| path.into())) };
+    let Ok(entries) = path.read_dir() else { return Vec::from_iter(path.is_file().then(|| path.into())) };
     let mut files: Vec<_> = entries.flat_map(|entry| files_below(&entry.unwrap().path())).collect();
     files.sort();
     files
