@@ -138,11 +138,11 @@ def flinkc(statements: list[str], options: dict[str, str], back_end: str, args: 
     """The best of three runs."""
     with tempfile.TemporaryDirectory() as folder:
         path = write_script(folder, statements, options)
-        command = [args.flinkc, "run", "--quiet", path]
+        command = [args.flinkc, "run", path]
         if back_end == "aot":
             command = [f"{folder}/job"]
             subprocess.run([args.flinkc, "build", path, "-o", command[0]], check=True)
-        return min(measure(command) for _ in range(1 if args.check else 3))
+        return min(measure([*command, "--quiet"]) for _ in range(1 if args.check else 3))
 
 
 def final_table(folder: Path) -> Counter[Row]:
